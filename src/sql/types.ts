@@ -1,0 +1,96 @@
+export type Dialect = 'duckdb' | 'postgres' | 'trino' | 'snowflake' | 'bigquery' | 'redshift';
+
+/** What unqualified names resolve against. `schema` and `catalog` are as a user would type them in SQL. */
+export interface Naming {
+  dialect: Dialect;
+  schema: string;
+  /** The target's own catalog, which printed names leave off. */
+  catalog?: string | undefined;
+}
+
+/** UTF-16 offsets into the script; `end` is exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** A table by its printed name, such as `shop.orders`, and where the script first names it. */
+export interface TableUse extends Span {
+  table: string;
+}
+
+export interface TableWrite extends TableUse {
+  /** Set if the script creates the table, or renames another into its place. */
+  creates?: 'table' | 'view';
+  /** Every creation says IF NOT EXISTS. */
+  ifNotExists: boolean;
+  /**
+   * What a second execution does to the rows of the first: `replace` discards them all (a creation without
+   * IF NOT EXISTS, TRUNCATE, DELETE without WHERE, INSERT OVERWRITE), `append` only adds to them (plain
+   * INSERT, COPY FROM), and `change` is anything else.
+   */
+  effect: 'replace' | 'append' | 'change';
+}
+
+/** A macro, function or procedure, by its printed name. */
+export interface RoutineUse extends Span {
+  routine: string;
+}
+
+export type StatementKind =
+  /** Returns rows and writes nothing. */
+  | 'query'
+  | 'create-table'
+  | 'create-view'
+  /** INSERT, UPDATE, DELETE, MERGE, TRUNCATE, COPY FROM. */
+  | 'modify'
+  | 'drop'
+  | 'alter'
+  /** BEGIN, START TRANSACTION, COMMIT, END, ROLLBACK, ABORT. */
+  | 'transaction'
+  /** Lasts as long as the connection: USE, SET search_path, SET schema, SET VARIABLE, SET LOCAL or SESSION. */
+  | 'session'
+  /** May outlast the connection: any other SET, RESET, PRAGMA, ATTACH, DETACH, LOAD, CREATE SECRET. */
+  | 'setting'
+  | 'other';
+
+/** From the statement's first token to its last, without the semicolon. */
+export interface Statement extends Span {
+  kind: StatementKind;
+  /** The table or view that it creates, modifies, drops or alters (the first of several), and its name's span. */
+  target?: TableUse;
+  /** Every table and view that it names, temporary ones and its targets included; one entry per mention. */
+  mentions: TableUse[];
+  temporary: boolean;
+  /** The span of the words OR REPLACE. */
+  orReplace?: Span;
+  /** Where the query of a CREATE ... AS or an INSERT starts. */
+  queryStart?: number;
+  /** The rows that it affects are rows of a table that outlives the script, perhaps under a later name. */
+  countsRows: boolean;
+}
+
+/** SQL whose tables cannot be known. `what` completes "the tables of ... cannot be known". */
+export interface OpaqueSql extends Span {
+  what: string;
+}
+
+/** Text that no engine would accept, or that is past a limit. */
+export interface SqlProblem {
+  code: 'invalid-sql' | 'limit-exceeded';
+  start: number;
+  message: string;
+  help: string;
+}
+
+export interface Script {
+  statements: Statement[];
+  /** One entry per table, in order of first mention; likewise `writes`. */
+  reads: TableUse[];
+  writes: TableWrite[];
+  /** The routines that it creates and that outlive it. */
+  routines: RoutineUse[];
+  opaque: OpaqueSql[];
+  /** When set, the other fields are empty. */
+  problem?: SqlProblem;
+}
