@@ -1,0 +1,94 @@
+/** A position in one of the user's files. The path is relative to the project; both counts start at 1. */
+export interface Place {
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Note extends Place {
+  message: string;
+}
+
+export interface Diagnostic extends Place {
+  severity: 'error' | 'warning';
+  code: DiagnosticCode;
+  message: string;
+  /** How to mend it. */
+  help: string;
+  /** Other places that take part. */
+  notes?: Note[];
+}
+
+export const DIAGNOSTIC_CODES = [
+  'cycle',
+  'duplicate-name',
+  'duplicate-writer',
+  'empty-transform',
+  'gate-deadlock',
+  'idle-schedule',
+  'invalid-config',
+  'invalid-seed',
+  'invalid-sql',
+  'invalid-template',
+  'late',
+  'limit-exceeded',
+  'never-runs',
+  'no-transforms',
+  'opaque-sql',
+  'orphan-yaml',
+  'overwrites-source',
+  'schedule-conflict',
+  'schedule-too-frequent',
+  'starved-gate',
+  'unconfirmed-link',
+  'unknown-dependency',
+  'unknown-table',
+  'unordered-writers',
+  'unreadable-file',
+  'unsatisfiable-dependency',
+] as const;
+
+export type DiagnosticCode = (typeof DIAGNOSTIC_CODES)[number];
+
+export function error(
+  code: DiagnosticCode,
+  place: Place,
+  message: string,
+  help: string,
+  notes?: Note[],
+): Diagnostic {
+  const { file, line, column } = place;
+  return { severity: 'error', code, message, file, line, column, help, ...(notes && { notes }) };
+}
+
+export function warning(...parts: Parameters<typeof error>): Diagnostic {
+  return { ...error(...parts), severity: 'warning' };
+}
+
+export function note(place: Place, message: string): Note {
+  return { file: place.file, line: place.line, column: place.column, message };
+}
+
+export function hasErrors(diagnostics: Diagnostic[]): boolean {
+  return diagnostics.some((diagnostic) => diagnostic.severity === 'error');
+}
+
+export function startOf(file: string): Place {
+  return { file, line: 1, column: 1 };
+}
+
+export function formatPlace(place: Place): string {
+  return `${place.file}:${place.line}:${place.column}`;
+}
+
+/** Orders by code unit, so that no locale changes the output. */
+export function compareText(a: string, b: string): number {
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
+}
+
+export function sortDiagnostics(diagnostics: Diagnostic[]): Diagnostic[] {
+  return diagnostics.toSorted(
+    (a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column,
+  );
+}

@@ -1,0 +1,19 @@
+/** An expected end to a command, with the way to mend it. Anything else that is thrown is a bug. */
+export abstract class Failure extends Error {
+  readonly help: string | undefined;
+
+  constructor(message: string, help?: string) {
+    super(message);
+    this.help = help;
+  }
+}
+
+/** The project or the command line is wrong, and nothing ran. */
+export class UsageError extends Failure {}
+
+/** The warehouse or the audit store cannot be reached or used. */
+export class Unavailable extends Failure {}
+
+export function messageOf(cause: unknown): string {
+  return cause instanceof Error ? cause.message : String(cause);
+}

@@ -1,0 +1,179 @@
+import type { Place } from '../diagnostics/diagnostic.ts';
+import type { Dialect } from '../sql/types.ts';
+
+export const MANIFEST_VERSION = 1;
+
+/** The compiled project, for one target. `schemas/manifest.json` describes the same shape. */
+export interface Manifest {
+  version: typeof MANIFEST_VERSION;
+  project: string;
+  dialect: Dialect;
+  timezone: string;
+  vars: Vars;
+  target: Target;
+  macros: Record<string, Macro>;
+  /** Declared sources, by printed name. Absent if the project declares none. */
+  sources?: Record<string, Source>;
+  /** By printed name of the table. */
+  seeds: Record<string, Seed>;
+  groups: Record<string, Group>;
+  /** By id, in dependency order. */
+  transforms: Record<string, Transform>;
+}
+
+export type Vars = Record<string, unknown>;
+
+/** Strings under `warehouse`, `audit` and `notify` still hold their `{{ env }}` expressions. */
+export interface Target {
+  name: string;
+  warehouse: WarehouseConfig;
+  audit: AuditConfig;
+  schema: string;
+  catalog?: string;
+  connections: number;
+  gates: GatePolicy;
+  gate_wait_minutes: number;
+  lease_seconds: number;
+  lock_wait_seconds: number;
+  notify: Notifier[];
+}
+
+export type WarehouseConfig = DuckDbConfig | PostgresConfig | TrinoConfig;
+
+export interface DuckDbConfig {
+  type: 'duckdb';
+  path: string;
+  catalog?: string;
+}
+
+export interface PostgresConfig {
+  type: 'postgres';
+  url: string;
+  catalog?: string;
+}
+
+export interface TrinoConfig {
+  type: 'trino';
+  url: string;
+  catalog: string;
+  user?: string;
+  password?: string;
+  /** A PEM file of certificates to trust, for a cluster with a private authority. */
+  ca_file?: string;
+}
+
+export type AuditConfig = { type: 'sqlite'; path: string } | { type: 'postgres'; url: string };
+export type Notifier = { command: string } | { webhook: string };
+export type GatePolicy = 'enforce' | 'warn' | 'off';
+export type DependencyType = 'success' | 'failure' | 'always' | 'has_data';
+export type Materialization = 'table' | 'view' | 'incremental';
+
+export interface Macro {
+  file: string;
+  sql: string;
+}
+
+export interface Source {
+  /** Column name to SQL type. */
+  columns?: Record<string, string>;
+  place: Place;
+}
+
+export interface Seed {
+  file: string;
+  /** Column name to SQL type, for the columns whose type is not to be detected. */
+  columns: Record<string, string>;
+  /** Options of DuckDB's `read_csv`, such as `delim`, `dateformat` or `skip`. */
+  options: Record<string, string | number | boolean | string[]>;
+}
+
+/** Times are `HH:MM`; days are 0 (Sunday) to 6. */
+export type Timing =
+  | { cron: string }
+  | { at: string[]; days?: number[] }
+  | { every_minutes: number; from: string; closest_minutes: number };
+
+export type Schedule = Timing & { place: Place };
+
+export interface Group {
+  schedule?: Schedule;
+  rerun_roots: boolean;
+  catch_up: 'merge' | 'each' | 'none';
+  paused: boolean;
+  gates: Gate[];
+}
+
+interface DependencyBase {
+  type: DependencyType;
+  /** The SQL or YAML behind it. */
+  place: Place;
+}
+
+export interface Link extends DependencyBase {
+  kind: 'link';
+  transform: string;
+  /** Whether scheduled runs follow it downstream. */
+  followed: boolean;
+  /** Stated in `depends_on`, and so counted by `needs`. */
+  declared?: true;
+  /** The table or routine that an inferred link is about. */
+  via?: string;
+}
+
+/** Names one of `transform` and `group`. */
+export interface Gate extends DependencyBase {
+  kind: 'gate';
+  transform?: string;
+  group?: string;
+  followed: false;
+  consume_repairs: boolean;
+  /** Set if it replaced an inferred link: the table that still has to be written first. */
+  via?: string;
+}
+
+export type Dependency = Link | Gate;
+
+export type DataTest = { severity: 'error' | 'warn'; place: Place } & (
+  | { kind: 'unique'; table: string; columns: string[] }
+  | { kind: 'not_null'; table: string; columns: string[] }
+  | { kind: 'accepted_values'; table: string; column: string; values: (string | number | boolean)[] }
+  | { kind: 'relationships'; table: string; column: string; to: string; field: string }
+  | { kind: 'sql'; sql: string }
+);
+
+/** Keys that are absent have their documented default. Tables go by their printed names. */
+export interface Transform {
+  name: string;
+  group: string;
+  file: string;
+  /** Unrendered. */
+  sql: string;
+  /** Set if the SQL holds Handlebars. */
+  templated?: true;
+  description?: string;
+  tags?: string[];
+  reads: string[];
+  writes: string[];
+  /** Tables that only its tests read. */
+  test_reads?: string[];
+  /** The written tables that every execution empties or replaces, and those it only adds to. */
+  replaces?: string[];
+  appends?: string[];
+  uses_run_date?: true;
+  /** Set if the file is one bare query; its table is the first of `writes`. */
+  materialize?: Materialization;
+  unique_key?: string[];
+  partition_by?: string;
+  dependencies: Dependency[];
+  /** How many of its `depends_on` entries must be satisfied; all, if absent. */
+  needs?: number;
+  /** Its own schedule. A root without one carries its group's. */
+  schedule?: Schedule;
+  ready_by?: { at: string; place: Place };
+  paused?: true;
+  retries?: number;
+  retry_delay_ms?: number;
+  timeout_ms?: number;
+  transaction?: false;
+  tests?: DataTest[];
+}

@@ -1,0 +1,133 @@
+import type { DataTest, Materialization, Seed } from '../manifest/types.ts';
+import type { Script } from '../sql/types.ts';
+
+/** Tables go by their printed names throughout. Methods throw `Unavailable` if the engine is out of reach. */
+export interface Warehouse {
+  readonly guarantees: Guarantees;
+  /**
+   * A connection with default settings and no temporary tables. Throws `WarehouseLocked` at once if another
+   * process holds the warehouse; waiting is the caller's choice.
+   */
+  connect(): Promise<Connection>;
+  /** Resolves once every connection and file is closed. */
+  close(): Promise<void>;
+}
+
+export interface Guarantees {
+  /** A script of any statements, its tests and its marker commit together or not at all. */
+  transactions: boolean;
+  /** Only one process can have the warehouse open. */
+  exclusive: boolean;
+}
+
+export interface Connection {
+  /** Never throws for a fault of the SQL, a failed test or an abort: those are outcomes. */
+  apply(job: Job, signal: AbortSignal): Promise<Outcome>;
+  /** Whether a job committed. Afterwards its executor, even if still alive, can no longer commit it. */
+  settle(marker: Marker): Promise<Settlement>;
+  /** Removes this store's markers written before the given time, except the named attempts. */
+  removeMarkers(store: string, before: number, keep: string[]): Promise<void>;
+  /** Runs tests against what is there. */
+  test(tests: DataTest[], signal: AbortSignal): Promise<TestResult[]>;
+  /** Loads the seed if its table is missing, or its file or settings have changed. */
+  loadSeed(table: string, seed: Seed, signal: AbortSignal): Promise<SeedOutcome>;
+  /** The columns of a table or view, or undefined if there is none. */
+  columns(table: string): Promise<Column[] | undefined>;
+  /** Tries what a run needs, and leaves nothing behind. */
+  diagnose(): Promise<Finding[]>;
+  /** Rows of one query, each value as text. */
+  query(sql: string): Promise<Rows>;
+  release(): Promise<void>;
+}
+
+/** One attempt at one transform. */
+export interface Job {
+  /** Rendered. The offsets of `script` and of errors point into it. */
+  sql: string;
+  script: Script;
+  /** Set if `sql` is one bare query. */
+  output?: Output;
+  /** What the manifest says it writes; their schemas are created if missing. */
+  writes: string[];
+  /** The `sql` of these tests is rendered. */
+  tests: DataTest[];
+  /** False if the YAML says so. A script with its own transaction statements runs as written either way. */
+  transaction: boolean;
+  marker: Marker;
+  /** Called around the commit, which tests use to stop a process there. */
+  onStep?: (step: 'executed' | 'marked' | 'committed') => void | Promise<void>;
+}
+
+export interface Output {
+  table: string;
+  materialize: Materialization;
+  /** An incremental table that exists and is to be added to; otherwise it is built anew. */
+  increment: boolean;
+  uniqueKey?: string[] | undefined;
+  partitionBy?: string | undefined;
+}
+
+export interface Marker {
+  /** The audit store's random id. */
+  store: string;
+  /** Unique within that store; letters, digits and underscores only. */
+  attempt: string;
+  /** Epoch milliseconds. */
+  at: number;
+}
+
+export type Outcome =
+  /** `rows` is null if no statement counts rows, as for a view. `tests` may hold failed warnings. */
+  | { status: 'committed'; rows: number | null; tests: TestResult[] }
+  /** `partial` says that some of its changes may stand, because it ran outside a transaction. */
+  | { status: 'failed'; error: EngineError; partial: boolean }
+  | { status: 'tests-failed'; tests: TestResult[]; partial: boolean }
+  | { status: 'aborted'; partial: boolean }
+  /** The connection broke, so only `settle` can tell whether it committed. */
+  | { status: 'lost'; message: string };
+
+export interface EngineError {
+  /** The engine's words, without its own excerpt of the SQL. */
+  message: string;
+  /** UTF-16 offset into the job's SQL: of the error if the engine gives it, else of the statement. */
+  offset?: number | undefined;
+  help?: string | undefined;
+}
+
+export type Settlement =
+  | { status: 'committed'; rows: number | null }
+  | { status: 'not-committed' }
+  /** It began outside a transaction and did not finish: some of its changes may stand. */
+  | { status: 'unknown' };
+
+export interface TestResult {
+  test: DataTest;
+  /** How many rows offend; 0 if it passed. */
+  count: number;
+  /** A few of them. */
+  sample?: Rows;
+  /** Set if the test itself could not run, which counts as a failure. */
+  error?: string;
+}
+
+export type SeedOutcome =
+  | { status: 'current' }
+  | { status: 'loaded'; rows: number }
+  | { status: 'failed'; message: string; help: string; line?: number | undefined };
+
+export interface Column {
+  name: string;
+  type: string;
+}
+
+export interface Rows {
+  columns: string[];
+  rows: (string | null)[][];
+}
+
+export interface Finding {
+  /** What was tried, such as "create a table in schema main". */
+  check: string;
+  problem?: string;
+  help?: string;
+}
