@@ -138,7 +138,7 @@ export type DataTest = { severity: 'error' | 'warn'; place: Place } & (
   | { kind: 'not_null'; table: string; columns: string[] }
   | { kind: 'accepted_values'; table: string; column: string; values: (string | number | boolean)[] }
   | { kind: 'relationships'; table: string; column: string; to: string; field: string }
-  | { kind: 'sql'; sql: string }
+  | { kind: 'sql'; sql: string; templated?: true }
 );
 
 /** Keys that are absent have their documented default. Tables go by their printed names. */
@@ -162,6 +162,8 @@ export interface Transform {
   uses_run_date?: true;
   /** Set if the file is one bare query; its table is the first of `writes`. */
   materialize?: Materialization;
+  /** Where the table of a bare query goes, if not in the target's schema. */
+  schema?: string;
   unique_key?: string[];
   partition_by?: string;
   dependencies: Dependency[];

@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import type { Colors } from 'picocolors/types.js';
+import { type Diagnostic, formatPlace, type Place } from './diagnostic.ts';
+import { readText } from './source.ts';
+
+/** The text of the line at a place, if it can be had. */
+export type LineLookup = (place: Place) => string | undefined;
+
+const EXCERPT_WIDTH = 140;
+
+/** Looks lines up in `texts` (by file) first, and then under the project's root. */
+export function lineLookup(root: string, texts = new Map<string, string>()): LineLookup {
+  const files = new Map<string, string[]>();
+  return ({ file, line }) => {
+    if (!files.has(file)) {
+      try {
+        files.set(file, (texts.get(file) ?? readText(join(root, file))).split('\n'));
+      } catch {
+        files.set(file, []);
+      }
+    }
+    const text = files.get(file)?.[line - 1];
+    return text !== undefined && /\.ya?ml$/i.test(file) ? maskSecrets(text) : text;
+  };
+}
+
+/** Hides what may be a secret in a line of YAML, keeping its columns. */
+function maskSecrets(line: string): string {
+  const stars = (_: string, before: string, secret: string) => before + '*'.repeat(secret.length);
+  return line
+    .replace(/(:\/\/[^:/@\s]*:)(\S+)(?=@)/g, stars)
+    .replace(/((?:pas+w\w*|web_?hook\w*|token|secret)["']?\s*[:=]\s*)(?!\s|["']?\{\{)(.+)/gi, stars);
+}
+
+export function printDiagnostic(diagnostic: Diagnostic, lineAt: LineLookup, colors: Colors): string {
+  const paint = diagnostic.severity === 'error' ? colors.red : colors.yellow;
+  const label = paint(`${diagnostic.severity}[${diagnostic.code}]`);
+  const lines = [colors.bold(`${label}: ${diagnostic.message}`), ...printExcerpt(diagnostic, lineAt, colors)];
+  for (const note of diagnostic.notes ?? []) {
+    lines.push(`  ${colors.bold('note')}: ${note.message}`, ...printExcerpt(note, lineAt, colors));
+  }
+  lines.push(`  ${colors.bold('help')}: ${diagnostic.help}`);
+  return lines.join('\n');
+}
+
+export function printExcerpt(place: Place, lineAt: LineLookup, colors: Colors): string[] {
+  const heading = `  ${colors.dim('-->')} ${formatPlace(place)}`;
+  const line = lineAt(place);
+  if (!line?.trim()) return [heading];
+  const from = line.length > EXCERPT_WIDTH ? Math.max(0, place.column - EXCERPT_WIDTH / 2) : 0;
+  const shown = line.slice(from, from + EXCERPT_WIDTH).replace(/\p{Cc}/gu, ' ');
+  const number = String(place.line).padStart(5);
+  return [
+    heading,
+    `${colors.dim(`${number} |`)} ${shown}`,
+    `${colors.dim(`${' '.repeat(number.length)} |`)} ${' '.repeat(Math.max(0, place.column - 1 - from))}^`,
+  ];
+}

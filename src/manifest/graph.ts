@@ -1,0 +1,153 @@
+import { UsageError } from '../diagnostics/failure.ts';
+import { suggest } from '../diagnostics/suggest.ts';
+import { listed } from '../diagnostics/words.ts';
+import type { Naming } from '../sql/index.ts';
+import type { Dependency, Group, Link, Manifest, Transform } from './types.ts';
+
+/** A transform among its neighbours. */
+export interface Node {
+  id: string;
+  /** Its position in dependency order. */
+  index: number;
+  transform: Transform;
+  /** Along links and gates that name a transform. */
+  upstream: Edge[];
+  downstream: Edge[];
+}
+
+export interface Edge {
+  from: Node;
+  to: Node;
+  dependency: Dependency;
+}
+
+/** What a gate, a pause or a schedule can belong to. */
+export interface Unit {
+  kind: 'group' | 'transform';
+  name: string;
+}
+
+export function unitKey(unit: Unit): string {
+  return `${unit.kind}:${unit.name}`;
+}
+
+export function describeUnit(unit: Unit): string {
+  return unit.kind === 'group' ? `group ${unit.name}` : unit.name;
+}
+
+export function upstreamOf(dependency: Dependency): Unit {
+  if (dependency.transform !== undefined) return { kind: 'transform', name: dependency.transform };
+  return { kind: 'group', name: (dependency.kind === 'gate' && dependency.group) || '' };
+}
+
+export function isLink(dependency: Dependency): dependency is Link {
+  return dependency.kind === 'link';
+}
+
+export function isRoot(transform: Transform): boolean {
+  return !transform.dependencies.some((dependency) => dependency.followed);
+}
+
+export function namingOf({ dialect, target }: Pick<Manifest, 'dialect' | 'target'>): Naming {
+  return { dialect, schema: target.schema, catalog: target.catalog };
+}
+
+export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}
+
+export function inOrder(nodes: Iterable<Node>): Node[] {
+  return [...nodes].sort((a, b) => a.index - b.index);
+}
+
+/** The starting nodes and all that lie within `depth` steps of them. */
+export function reach(starts: Iterable<Node>, direction: 'upstream' | 'downstream', depth = Infinity): Set<Node> {
+  const found = new Set(starts);
+  let frontier = [...found];
+  for (let step = 0; step < depth && frontier.length > 0; step++) {
+    const next: Node[] = [];
+    for (const node of frontier) {
+      for (const edge of node[direction]) {
+        const neighbour = direction === 'upstream' ? edge.from : edge.to;
+        if (!found.has(neighbour)) next.push(neighbour);
+        found.add(neighbour);
+      }
+    }
+    frontier = next;
+  }
+  return found;
+}
+
+/** A manifest, indexed for walking. */
+export class Graph {
+  readonly manifest: Manifest;
+  /** In dependency order. */
+  readonly nodes: Node[] = [];
+  readonly groups: ReadonlyMap<string, Group>;
+  readonly #byId = new Map<string, Node>();
+  readonly #byName = new Map<string, Node[]>();
+  readonly #members = new Map<string, Node[]>();
+
+  constructor(manifest: Manifest) {
+    this.manifest = manifest;
+    this.groups = new Map(Object.entries(manifest.groups));
+    for (const [id, transform] of Object.entries(manifest.transforms)) {
+      const node: Node = { id, index: this.nodes.length, transform, upstream: [], downstream: [] };
+      for (const dependency of transform.dependencies) {
+        if (dependency.transform === undefined) continue;
+        const edge = { from: this.node(dependency.transform), to: node, dependency };
+        node.upstream.push(edge);
+        edge.from.downstream.push(edge);
+      }
+      this.nodes.push(node);
+      this.#byId.set(id, node);
+      append(this.#byName, transform.name, node);
+      append(this.#members, transform.group, node);
+    }
+  }
+
+  find(id: string): Node | undefined {
+    return this.#byId.get(id);
+  }
+
+  node(id: string): Node {
+    const node = this.#byId.get(id);
+    if (node) return node;
+    throw new UsageError(`the manifest has no transform ${id} where it is needed`, 'Run `etlcraft compile` again.');
+  }
+
+  members(group: string): Node[] {
+    return this.#members.get(group) ?? [];
+  }
+
+  /** The transforms that an id or a bare name could mean. */
+  named(name: string): Node[] {
+    const exact = this.#byId.get(name);
+    return exact ? [exact] : (this.#byName.get(name) ?? []);
+  }
+
+  /** The shortest name that means only this transform. */
+  shortName(id: string): string {
+    const name = this.#byId.get(id)?.transform.name;
+    return name !== undefined && this.named(name).length === 1 && !this.groups.has(name) ? name : id;
+  }
+
+  /** The transform or group that a user means by `name` or `group:name`. */
+  unit(typed: string): Unit {
+    const group = typed.replace(/^group:/, '');
+    const matches = group === typed ? this.named(typed) : [];
+    const meanings = matches.map((node) => node.id);
+    if (this.groups.has(group)) meanings.push(`group:${group}`);
+    if (meanings.length > 1) throw new UsageError(`\`${typed}\` is ambiguous`, `Write one of ${listed(meanings)}.`);
+    if (matches[0]) return { kind: 'transform', name: matches[0].id };
+    if (meanings.length === 1) return { kind: 'group', name: group };
+    const help = suggest(group, this.knownNames(), 'Run `etlcraft ls` to see them all.');
+    throw new UsageError(`there is no transform or group \`${group}\``, help);
+  }
+
+  knownNames(): string[] {
+    return [...this.#byName.keys(), ...this.#byId.keys(), ...this.groups.keys()];
+  }
+}

@@ -1,0 +1,67 @@
+import { SourceFile } from '../diagnostics/source.ts';
+import { quoteTable, tableNamed } from '../sql/index.ts';
+import { type Env, type Macros, Rendered, render } from '../template/index.ts';
+import { namingOf } from './graph.ts';
+import type { DataTest, Manifest, Transform, Vars } from './types.ts';
+
+/** What differs from one rendering of a transform to the next. */
+export interface Occasion {
+  runDate: string;
+  isIncremental: boolean;
+}
+
+/** Stands in for the date wherever the result must not depend on it. */
+export const ANY_DATE = '2001-02-03';
+
+type Project = Pick<Manifest, 'dialect' | 'target' | 'vars' | 'macros'>;
+
+/** Renders the SQL of one project. Its methods throw `TemplateError`. */
+export class Templates {
+  readonly #project: Project;
+  readonly #env: Env;
+  readonly #vars: Vars;
+  readonly #macros: Macros;
+
+  constructor(project: Project, env: Env, vars: Vars = {}) {
+    this.#project = project;
+    this.#env = env;
+    this.#vars = { ...project.vars, ...vars };
+    const macros = Object.entries(project.macros);
+    this.#macros = new Map(macros.map(([name, macro]) => [name, new SourceFile(macro.file, macro.sql)]));
+  }
+
+  transform(transform: Transform, occasion: Occasion): Rendered {
+    const source = new SourceFile(transform.file, transform.sql);
+    if (!transform.templated) return Rendered.verbatim(source);
+    return this.source(source, this.#tableOf(transform), occasion);
+  }
+
+  /** A transform's tests, with the `sql` ones rendered. What they took from the environment joins `secrets`. */
+  tests(transform: Transform, occasion: Occasion, secrets?: Set<string>): DataTest[] {
+    return (transform.tests ?? []).map((test) => {
+      if (test.kind !== 'sql' || !test.templated) return test;
+      const rendered = this.source(new SourceFile(test.place.file, test.sql), this.#tableOf(transform), occasion);
+      for (const secret of rendered.secrets) secrets?.add(secret);
+      return { ...test, sql: rendered.text };
+    });
+  }
+
+  /** `table` is the printed name that `this` stands for. */
+  source(source: SourceFile, table: string, occasion: Occasion): Rendered {
+    const { dialect, target } = this.#project;
+    const values = {
+      ...occasion,
+      dialect,
+      vars: this.#vars,
+      env: this.#env,
+      target: { name: target.name, schema: target.schema },
+      table: quoteTable(table, dialect),
+    };
+    return render(source, values, this.#macros);
+  }
+
+  #tableOf(transform: Transform): string {
+    const naming = namingOf(this.#project);
+    return tableNamed(transform.name, transform.schema ?? naming.schema, naming);
+  }
+}

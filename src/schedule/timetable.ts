@@ -1,0 +1,197 @@
+import { append, type Graph, inOrder, isRoot, type Node, type Unit, unitKey } from '../manifest/graph.ts';
+import type { Group, Schedule } from '../manifest/types.ts';
+import { Calendar, fingerprint } from './calendar.ts';
+import { addDays, localDate } from './time.ts';
+
+/** A schedule, with the transforms that it fires. */
+export interface Trigger {
+  /** The `unitKey` of its owner. */
+  key: string;
+  owner: Unit;
+  schedule: Schedule;
+  calendar: Calendar;
+  catchUp: Group['catch_up'];
+  /** Leaves out the paused ones. */
+  fires: Node[];
+}
+
+export interface Hold {
+  node: Node;
+  /** The root that it waits for longest, and that root's first tick of the day. */
+  root: Node;
+  until: number;
+}
+
+export interface TickPlan {
+  at: number;
+  triggers: Trigger[];
+  /** In dependency order, as is `held`. */
+  transforms: Node[];
+  held: Hold[];
+}
+
+/** What each tick runs: a function of the manifest, the pauses and the calendar alone. */
+export class Timetable {
+  readonly graph: Graph;
+  readonly triggers: Trigger[];
+  readonly #timeZone: string;
+  readonly #paused: boolean[];
+  readonly #byKey = new Map<string, Trigger>();
+  /** By node index, for the one date last asked about. */
+  #holds = { date: '', holds: [] as (Hold | undefined)[] };
+
+  /** `pauses` holds the `unitKey` of whatever was paused by command. */
+  constructor(graph: Graph, pauses: ReadonlySet<string> = new Set()) {
+    this.graph = graph;
+    this.#timeZone = graph.manifest.timezone;
+    this.#paused = graph.nodes.map(({ id, transform }) => {
+      const inYaml = transform.paused || graph.groups.get(transform.group)?.paused;
+      return Boolean(inYaml) || pauses.has(`transform:${id}`) || pauses.has(`group:${transform.group}`);
+    });
+    const calendars = new Map<string, Calendar>();
+    for (const node of graph.nodes) this.#attach(node, calendars);
+    this.triggers = [...this.#byKey.values()];
+  }
+
+  isPaused(node: Node): boolean {
+    return this.#paused[node.index] === true;
+  }
+
+  /** The schedule that fires a transform: its own, or for a root its group's. */
+  triggerOf(node: Node): Trigger | undefined {
+    const { schedule, group } = node.transform;
+    if (schedule) return this.#byKey.get(`transform:${node.id}`);
+    return isRoot(node.transform) ? this.#byKey.get(`group:${group}`) : undefined;
+  }
+
+  /** The plans of all ticks on `days` local dates, in order. */
+  *plans(from: string, days: number): Generator<TickPlan> {
+    for (let day = 0; day < days; day++) {
+      for (const [at, triggers] of this.ticksOn(addDays(from, day))) yield this.plan(triggers, at);
+    }
+  }
+
+  /** The instants of a local date at which something fires, in order. */
+  ticksOn(date: string): [number, Trigger[]][] {
+    const ticks = new Map<number, Trigger[]>();
+    for (const trigger of this.triggers) {
+      if (trigger.fires.length === 0) continue;
+      for (const at of trigger.calendar.ticksOn(date)) append(ticks, at, trigger);
+    }
+    return [...ticks].sort(([a], [b]) => a - b);
+  }
+
+  /** What runs, and what is held, when these schedules fire at an instant. */
+  plan(triggers: Trigger[], at: number): TickPlan {
+    const date = localDate(at, this.#timeZone);
+    const holds = this.#holdsOn(date);
+    const firing = new Set(triggers.flatMap((trigger) => trigger.fires));
+    const isHeld = (node: Node) => (holds[node.index]?.until ?? at) > at && !firing.has(node);
+    const reached = new Set(firing);
+    const searched = new Set<Node>();
+    // A set's iterator also visits what is added on the way.
+    for (const node of reached) {
+      for (const { to, dependency } of node.downstream) {
+        if (!dependency.followed || this.isPaused(to)) continue;
+        reached.add(to);
+        if (to.transform.group === node.transform.group || searched.has(to) || isHeld(to)) continue;
+        for (const root of this.#rootsToRerun(to, date, at, searched)) reached.add(root);
+      }
+    }
+    const ordered = inOrder(reached);
+    return {
+      at,
+      triggers,
+      transforms: ordered.filter((node) => !isHeld(node)),
+      held: ordered.filter(isHeld).map((node) => holds[node.index] as Hold),
+    };
+  }
+
+  /** The first tick after an instant that runs any of these transforms, looking about a year ahead. */
+  nextRun(nodes: Node[], after: number): number | undefined {
+    const wanted = new Set(nodes.filter((node) => !this.isPaused(node)));
+    if (wanted.size === 0 || this.triggers.length === 0) return undefined;
+    const relevant = this.#triggersReaching(wanted);
+    const today = localDate(after, this.#timeZone);
+    for (let day = 0; day <= 366 && relevant.size > 0; day++) {
+      for (const [at, triggers] of this.ticksOn(addDays(today, day))) {
+        if (at <= after || !triggers.some((trigger) => relevant.has(trigger))) continue;
+        if (this.plan(triggers, at).transforms.some((node) => wanted.has(node))) return at;
+      }
+    }
+    return undefined;
+  }
+
+  /** Every schedule that could run one of these transforms, and perhaps some that cannot. */
+  #triggersReaching(nodes: Set<Node>): Set<Trigger> {
+    const found = new Set(nodes);
+    const groups = new Set<string>();
+    const triggers = new Set<Trigger>();
+    for (const node of found) {
+      const trigger = this.triggerOf(node);
+      if (trigger) triggers.add(trigger);
+      for (const { from, dependency } of node.upstream) {
+        if (dependency.followed && !this.isPaused(from)) found.add(from);
+      }
+      // A link into any part of a group may fire its roots again.
+      if (trigger?.owner.kind !== 'group' || groups.has(trigger.key)) continue;
+      groups.add(trigger.key);
+      for (const member of this.graph.members(trigger.owner.name)) found.add(member);
+    }
+    return triggers;
+  }
+
+  #attach(node: Node, calendars: Map<string, Calendar>): void {
+    const { transform } = node;
+    const group = this.graph.groups.get(transform.group);
+    const schedule = transform.schedule ?? (isRoot(transform) ? group?.schedule : undefined);
+    if (!schedule) return;
+    const owner: Unit = transform.schedule
+      ? { kind: 'transform', name: node.id }
+      : { kind: 'group', name: transform.group };
+    const key = unitKey(owner);
+    if (!this.#byKey.has(key)) {
+      const calendar = calendars.get(fingerprint(schedule)) ?? new Calendar(schedule, this.#timeZone);
+      calendars.set(fingerprint(schedule), calendar);
+      this.#byKey.set(key, { key, owner, schedule, calendar, catchUp: group?.catch_up ?? 'merge', fires: [] });
+    }
+    if (!this.isPaused(node)) this.#byKey.get(key)?.fires.push(node);
+  }
+
+  /** For each transform, the root upstream of it whose first tick of the date comes last. */
+  #holdsOn(date: string): (Hold | undefined)[] {
+    if (this.#holds.date === date) return this.#holds.holds;
+    const holds: (Hold | undefined)[] = new Array(this.graph.nodes.length);
+    for (const node of this.graph.nodes) {
+      if (this.isPaused(node)) continue;
+      const first = isRoot(node.transform) ? this.triggerOf(node)?.calendar.ticksOn(date)[0] : undefined;
+      const hold = first === undefined ? holds[node.index] : { root: node, until: first };
+      if (!hold) continue;
+      for (const { to, dependency } of node.downstream) {
+        if (!dependency.followed || hold.until <= (holds[to.index]?.until ?? -Infinity)) continue;
+        holds[to.index] = { node: to, root: hold.root, until: hold.until };
+      }
+    }
+    this.#holds = { date, holds };
+    return holds;
+  }
+
+  /** The roots that feed `entered` inside its group, if that group's schedule is done for the day. */
+  #rootsToRerun(entered: Node, date: string, at: number, searched: Set<Node>): Node[] {
+    const { group } = entered.transform;
+    const trigger = this.#byKey.get(`group:${group}`);
+    const lastTick = trigger?.calendar.ticksOn(date).at(-1);
+    searched.add(entered);
+    if (lastTick === undefined || lastTick > at || !this.graph.groups.get(group)?.rerun_roots) return [];
+    const feeding = [entered];
+    for (const node of feeding) {
+      for (const { from, dependency } of node.upstream) {
+        if (!dependency.followed || from.transform.group !== group) continue;
+        if (searched.has(from) || this.isPaused(from)) continue;
+        searched.add(from);
+        feeding.push(from);
+      }
+    }
+    return feeding.filter((node) => this.triggerOf(node) === trigger);
+  }
+}

@@ -1,0 +1,52 @@
+import { UsageError } from '../diagnostics/failure.ts';
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+const ENV_EXPRESSION =
+  /\{\{\{?\s*env(?:\.(\w+)|\s+(["'])(\w+)\2(?:\s+(["'])((?:(?!\4).)*)\4)?)\s*\}\}\}?/g;
+
+/** Whether a YAML string holds `{{` that is not an `env` expression. */
+export function hasOtherExpression(text: string): boolean {
+  return text.replace(ENV_EXPRESSION, '').includes('{{');
+}
+
+/**
+ * Fills in `{{ env "NAME" }}` and `{{ env "NAME" "default" }}` in every string of a YAML value.
+ * What it takes from the environment is added to `secrets`.
+ */
+export function withEnv<T>(value: T, env: Env, secrets?: Set<string>): T {
+  if (Array.isArray(value)) return value.map((item) => withEnv(item, env, secrets)) as T;
+  if (typeof value === 'object' && value !== null) {
+    const entries = Object.entries(value).map(([key, item]) => [key, withEnv(item, env, secrets)]);
+    return Object.fromEntries(entries);
+  }
+  if (typeof value !== 'string') return value;
+  return value.replace(ENV_EXPRESSION, (_all, dotted, _quote, quoted, _otherQuote, fallback) =>
+    readEnv(dotted ?? quoted, fallback, env, secrets),
+  ) as T;
+}
+
+export function readEnv(name: string, fallback: string | undefined, env: Env, secrets?: Set<string>): string {
+  const value = Object.hasOwn(env, name) ? env[name] : undefined;
+  if (value) {
+    secrets?.add(value);
+    return value;
+  }
+  const result = fallback ?? value;
+  if (result !== undefined) return result;
+  throw new UsageError(
+    `the environment variable ${name} is not set`,
+    `Set it, or give a default: {{ env "${name}" "default" }}.`,
+  );
+}
+
+/** Shorter values would blot out ordinary words and numbers. */
+const SHORTEST_SECRET = 4;
+
+export function redact(text: string, secrets: Iterable<string>): string {
+  let safe = text;
+  for (const secret of [...secrets].sort((a, b) => b.length - a.length)) {
+    if (secret.length >= SHORTEST_SECRET) safe = safe.replaceAll(secret, '***');
+  }
+  return safe;
+}

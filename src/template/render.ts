@@ -1,0 +1,168 @@
+import { Failure, UsageError } from '../diagnostics/failure.ts';
+import type { SourceFile } from '../diagnostics/source.ts';
+import { suggest } from '../diagnostics/suggest.ts';
+import { Evaluator, type Scope, type Values } from './evaluate.ts';
+import { plain, raw, SafeSql } from './insert.ts';
+import { parseTemplate, TemplateError } from './parse.ts';
+import { Rendered } from './rendered.ts';
+
+export type Macros = ReadonlyMap<string, SourceFile>;
+
+const MAX_MACRO_DEPTH = 50;
+const MAX_OUTPUT = 50_000_000;
+const MAX_STEPS = 1_000_000;
+
+/**
+ * Renders a Handlebars template, or throws a `TemplateError`. The syntax tree is interpreted here, not
+ * compiled by Handlebars, so that the output maps back to the user's files and no template runs as code.
+ */
+export function render(source: SourceFile, values: Values, macros: Macros): Rendered {
+  if (!source.text.includes('{{')) return Rendered.verbatim(source);
+  const renderer = new Renderer(source, values, macros);
+  renderer.program(parseTemplate(source), source, undefined);
+  return renderer.output;
+}
+
+class Renderer {
+  readonly output: Rendered;
+  readonly #evaluator: Evaluator;
+  readonly #values: Values;
+  readonly #macros: Macros;
+  #macroDepth = 0;
+  #steps = 0;
+
+  constructor(source: SourceFile, values: Values, macros: Macros) {
+    this.output = new Rendered(source);
+    this.#evaluator = new Evaluator(values, this.output);
+    this.#values = values;
+    this.#macros = macros;
+  }
+
+  program(program: hbs.AST.Program | undefined, source: SourceFile, scope: Scope | undefined): void {
+    this.#steps++;
+    for (const node of program?.body ?? []) {
+      const offset = source.offsetOf(node.loc.start.line, node.loc.start.column + 1);
+      try {
+        this.#statement(node, source, offset, scope);
+      } catch (cause) {
+        if (cause instanceof TemplateError || !(cause instanceof Failure)) throw cause;
+        throw new TemplateError(source.placeAt(offset), cause.message, cause.help);
+      }
+    }
+  }
+
+  #statement(node: hbs.AST.Statement, source: SourceFile, offset: number, scope: Scope | undefined): void {
+    if (++this.#steps > MAX_STEPS || this.output.text.length > MAX_OUTPUT) {
+      const limits = 'the limit of 1,000,000 steps or 50 MB';
+      throw new UsageError(`this template grows past ${limits}`, 'Loop over less, or split the transform.');
+    }
+    switch (node.type) {
+      case 'CommentStatement':
+        return;
+      case 'ContentStatement': {
+        const { value, original } = node as unknown as { value: string; original: string };
+        this.output.append(value, source, offset + original.indexOf(value), 'copied');
+        return;
+      }
+      case 'MustacheStatement':
+        this.#insert(node as hbs.AST.MustacheStatement, source, offset, scope);
+        return;
+      case 'BlockStatement':
+        this.#block(node as hbs.AST.BlockStatement, source, scope);
+        return;
+      case 'PartialStatement':
+        this.#macro(node as hbs.AST.PartialStatement, scope);
+        return;
+      default:
+        throw new UsageError(
+          'inline partials and partial blocks are not supported',
+          'Put the SQL in macros/<name>.sql and write {{> name }}.',
+        );
+    }
+  }
+
+  #insert(node: hbs.AST.MustacheStatement, source: SourceFile, offset: number, scope: Scope | undefined): void {
+    const value = this.#evaluator.call(node, scope);
+    const end = source.offsetOf(node.loc.end.line, node.loc.end.column + 1);
+    const expression = source.text.slice(offset, end).replace(/^[{~\s]+|[}~\s]+$/g, '');
+    let text = node.escaped ? plain(value, expression) : raw(value);
+    // `1 -{{ x }}` with a negative x would open a comment.
+    if (node.escaped && text.startsWith('-') && this.output.text.endsWith('-')) text = ` ${text}`;
+    this.output.append(text, source, offset, this.#kindOf(value, text));
+  }
+
+  #kindOf(value: unknown, text: string): 'secret' | 'date' | 'value' {
+    // Quoting doubles some characters, so those are left out of the comparison.
+    const bare = (quoted: string) => quoted.replace(/['"`\\]/g, '');
+    for (const secret of this.output.secrets) {
+      if (bare(text).includes(bare(secret))) return 'secret';
+    }
+    return value instanceof SafeSql && text.includes(this.#values.runDate) ? 'date' : 'value';
+  }
+
+  #block(node: hbs.AST.BlockStatement, source: SourceFile, scope: Scope | undefined): void {
+    const name = node.path.original;
+    const [argument] = node.params;
+    if (!['if', 'unless', 'each', 'with'].includes(name) || !argument || node.params.length > 1) {
+      const help = 'The blocks are if, unless, each and with. Each takes one value, as in {{#if (eq target "prod")}}.';
+      throw new UsageError(`{{#${name}}} is not a block with one argument`, help);
+    }
+    const value = this.#evaluator.value(argument, scope);
+    const isTrue = Array.isArray(value) ? value.length > 0 : Boolean(value);
+    const [itemName = '', keyName = ''] = node.program?.blockParams ?? [];
+    if (name === 'if' || name === 'unless') {
+      this.program(isTrue === (name === 'if') ? node.program : node.inverse, source, scope);
+    } else if (!isTrue) {
+      this.program(node.inverse, source, scope);
+    } else if (name === 'with') {
+      this.program(node.program, source, { parent: scope, value, locals: new Map([[itemName, value]]) });
+    } else {
+      for (const locals of iterations(value, itemName, keyName)) {
+        this.program(node.program, source, { parent: scope, value: locals.get('@item'), locals });
+      }
+    }
+  }
+
+  #macro(node: hbs.AST.PartialStatement, scope: Scope | undefined): void {
+    const isComputed = node.name.type === 'SubExpression';
+    const name = String(isComputed ? this.#evaluator.value(node.name, scope) : (node.name as hbs.AST.PathExpression).original);
+    const macro = this.#macros.get(name);
+    if (!macro) {
+      const help = suggest(name, this.#macros.keys(), `Create macros/${name}.sql.`);
+      throw new UsageError(`there is no macro \`${name}\``, help);
+    }
+    if (this.#macroDepth >= MAX_MACRO_DEPTH) {
+      const message = `macros are nested more than ${MAX_MACRO_DEPTH} deep`;
+      throw new UsageError(message, `Check whether \`${name}\` includes itself.`);
+    }
+    const [context] = node.params;
+    const pairs = node.hash?.pairs ?? [];
+    this.#macroDepth++;
+    this.program(parseTemplate(macro), macro, {
+      parent: scope,
+      value: context && this.#evaluator.value(context, scope),
+      locals: new Map(pairs.map((pair) => [pair.key, this.#evaluator.value(pair.value, scope)])),
+      transparent: !context,
+    });
+    this.#macroDepth--;
+  }
+}
+
+function iterations(collection: unknown, itemName: string, keyName: string): Map<string, unknown>[] {
+  if (typeof collection !== 'object' || collection instanceof SafeSql) {
+    throw new UsageError('{{#each}} needs a list or a mapping', 'Write the variable as a list, such as [a, b].');
+  }
+  const entries = Object.entries(collection as object);
+  return entries.map(([field, item], index) => {
+    const key = Array.isArray(collection) ? index : field;
+    return new Map<string, unknown>([
+      ['@item', item],
+      ['@key', key],
+      ['@index', index],
+      ['@first', index === 0],
+      ['@last', index === entries.length - 1],
+      [keyName, key],
+      [itemName, item],
+    ]);
+  });
+}
