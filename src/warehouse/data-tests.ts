@@ -1,0 +1,90 @@
+import type { DataTest } from '../manifest/types.ts';
+import { quoteColumn, quoteLiteral, quoteTable, readScript } from '../sql/index.ts';
+import type { Dialect } from '../sql/types.ts';
+import { SqlError } from './errors.ts';
+import { type Session, scalar } from './session.ts';
+import type { TestResult } from './types.ts';
+
+const SAMPLE_SIZE = 5;
+
+/** A test that cannot run blocks whatever its severity, since its error has ended the transaction. */
+export function blocksCommit(result: TestResult): boolean {
+  return result.error !== undefined || (result.count > 0 && result.test.severity === 'error');
+}
+
+export async function runTests(session: Session, tests: DataTest[]): Promise<TestResult[]> {
+  const results: TestResult[] = [];
+  for (const test of tests) results.push(await runTest(session, test));
+  return results;
+}
+
+/** Stops at a test that cannot run, after which the transaction would refuse the rest. */
+export async function runTestsInTransaction(session: Session, tests: DataTest[]): Promise<TestResult[]> {
+  const results: TestResult[] = [];
+  for (const test of tests) {
+    const result = await runTest(session, test);
+    results.push(result);
+    if (result.error !== undefined) break;
+  }
+  return results;
+}
+
+async function runTest(session: Session, test: DataTest): Promise<TestResult> {
+  try {
+    const offenders = `(${offendingRows(test, session.dialect)}) as offenders`;
+    const count = Number(await scalar(session, `select count(*) from ${offenders}`));
+    if (count === 0) return { test, count };
+    const sample = await session.rows(`select * from ${offenders} limit ${SAMPLE_SIZE}`);
+    return { test, count, sample };
+  } catch (cause) {
+    if (!(cause instanceof SqlError)) throw cause;
+    return { test, count: 0, error: cause.message };
+  }
+}
+
+/** As in dbt, only `not_null` objects to a null. */
+function offendingRows(test: DataTest, dialect: Dialect): string {
+  if (test.kind === 'sql') return singleQuery(test.sql, dialect);
+  const from = `from ${quoteTable(test.table, dialect)} as tested`;
+  const column = (name: string) => `tested.${quoteColumn(name, dialect)}`;
+  switch (test.kind) {
+    case 'unique': {
+      const key = test.columns.map(column);
+      const hasKey = key.map((part) => `${part} is not null`).join(' or ');
+      return `select ${key.join(', ')}, count(*) as occurrences ${from} where ${hasKey}
+        group by ${key.join(', ')} having count(*) > 1`;
+    }
+    case 'not_null': {
+      const anyNull = test.columns.map((name) => `${column(name)} is null`).join(' or ');
+      return `select * ${from} where ${anyNull}`;
+    }
+    case 'accepted_values':
+      return `select * ${from} where ${notAccepted(column(test.column), test.values, dialect)}`;
+    case 'relationships':
+      return `select * ${from} where ${column(test.column)} is not null and not exists (
+        select 1 from ${quoteTable(test.to, dialect)} as parent
+        where parent.${quoteColumn(test.field, dialect)} = ${column(test.column)})`;
+  }
+}
+
+function notAccepted(column: string, values: (string | number | boolean)[], dialect: Dialect): string {
+  if (values.length === 0) return `${column} is not null`;
+  // DuckDB and PostgreSQL read a quoted value as the column's type; Trino does not.
+  const quoted = values.map((value) => quoteLiteral(String(value), dialect)).join(', ');
+  if (dialect !== 'trino') return `${column} not in (${quoted})`;
+  if (values.every((value) => typeof value === 'number')) {
+    return `${column} is not null and coalesce(try_cast(${column} as double) not in (${values.join(', ')}), true)`;
+  }
+  return `cast(${column} as varchar) not in (${quoted})`;
+}
+
+/** Leaves out a closing semicolon or comment, which would break the query that wraps it. */
+function singleQuery(sql: string, dialect: Dialect): string {
+  const script = readScript(sql, { dialect, schema: 'main' });
+  if (script.problem) throw new SqlError(script.problem.message);
+  const [query, ...others] = script.statements;
+  if (query?.kind !== 'query' || others.length > 0) {
+    throw new SqlError('A sql test must be one query that returns the offending rows.');
+  }
+  return sql.slice(query.start, query.end);
+}

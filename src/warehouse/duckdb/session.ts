@@ -1,0 +1,124 @@
+import { type DuckDBConnection, type DuckDBMaterializedResult, ResultReturnType } from '@duckdb/node-api';
+import { nameParts, quoteLiteral, quoteTable } from '../../sql/index.ts';
+import type { Statement } from '../../sql/types.ts';
+import { SqlError } from '../errors.ts';
+import { cancellable, type Excerpt, excerpt, runEach, runSpan, scalar } from '../session.ts';
+import type { TransactionalSession } from '../transactional/session.ts';
+import type { Column, Job, Rows } from '../types.ts';
+import { queryError } from './errors.ts';
+
+export class DuckDbSession implements TransactionalSession {
+  readonly dialect = 'duckdb';
+  readonly tempSchema = 'temp.main';
+  readonly connection: DuckDBConnection;
+  signal: AbortSignal | undefined;
+  /** Set once it may hold settings or temporary objects, and so must not serve again. */
+  used = false;
+  readonly #file: string;
+  /** A BEGIN that travels with the next statement, which saves a trip to the thread pool. */
+  #pending = '';
+  #inTransaction = false;
+
+  constructor(connection: DuckDBConnection, file: string) {
+    this.connection = connection;
+    this.#file = file;
+  }
+
+  async run(sql: string): Promise<number | null> {
+    const result = await this.#send(sql);
+    if (result.returnType === ResultReturnType.CHANGED_ROWS) return result.rowsChanged;
+    // A statement with RETURNING reports its rows only by returning them.
+    return result.returnType === ResultReturnType.QUERY_RESULT ? result.rowCount : null;
+  }
+
+  async rows(sql: string): Promise<Rows> {
+    const result = await this.#send(sql);
+    const values = await result.getRows();
+    const rows = values.map((row) => row.map((value) => (value === null ? null : String(value))));
+    return { columns: result.columnNames(), rows };
+  }
+
+  async columns(table: string): Promise<Column[] | undefined> {
+    try {
+      const { rows } = await this.rows(`describe ${quoteTable(table, this.dialect)}`);
+      return rows.map(([name, type]) => ({ name: name ?? '', type: type ?? '' }));
+    } catch (cause) {
+      if (cause instanceof SqlError && /does not exist|not found/.test(cause.message)) return undefined;
+      throw cause;
+    }
+  }
+
+  async isTable(table: string): Promise<boolean> {
+    const parts = nameParts(table, this.dialect).map((part) => `lower(${quoteLiteral(part, this.dialect)})`);
+    const found = await scalar(
+      this,
+      `select 1 from duckdb_tables() where lower(table_name) = ${parts.at(-1)}
+        and lower(schema_name) = ${parts.at(-2)}
+        and lower(database_name) = ${parts.at(-3) ?? 'lower(current_database())'}`,
+    );
+    return found !== undefined;
+  }
+
+  async begin(sql = 'begin'): Promise<void> {
+    this.#pending = `${sql};`;
+    this.#inTransaction = true;
+  }
+
+  async commit(last?: string): Promise<void> {
+    await this.#send(last === undefined ? 'commit' : `${last}; commit`);
+    this.#inTransaction = false;
+  }
+
+  async rollback(): Promise<void> {
+    this.#pending = '';
+    this.#inTransaction = false;
+    await this.connection.run('rollback').catch(() => {});
+  }
+
+  runStatements(job: Job, statements: Statement[]): Promise<number | null> {
+    return runEach(statements, async (statement) => {
+      const rows = await runSpan(this, excerpt(job.sql, statement));
+      const { kind, countsRows, queryStart, target } = statement;
+      const uncounted = rows === null && countsRows && kind === 'create-table' && queryStart !== undefined;
+      return uncounted && target ? this.#count(job.sql.slice(target.start, target.end)) : rows;
+    });
+  }
+
+  async replace(table: string, kind: 'table' | 'view', query: Excerpt): Promise<number | null> {
+    const name = quoteTable(table, this.dialect);
+    const create = () => runSpan(this, `create or replace ${kind} ${name} as `, query);
+    // Trying first spares every other job a look at the catalog.
+    const rows = await create().catch(async (cause: unknown) => {
+      if (!(cause instanceof SqlError) || !cause.message.includes('trying to replace with type')) throw cause;
+      const enclosed = this.#inTransaction;
+      await this.rollback();
+      await this.begin();
+      await this.run(`drop ${kind === 'table' ? 'view' : 'table'} ${name}`);
+      const created = await create();
+      if (!enclosed) await this.commit();
+      return created;
+    });
+    if (kind === 'view') return null;
+    return rows ?? this.#count(name);
+  }
+
+  /** For a table made of a dynamic PIVOT, whose rows DuckDB does not report. */
+  async #count(name: string): Promise<number> {
+    return Number(await scalar(this, `select count(*) from ${name}`));
+  }
+
+  #send(sql: string): Promise<DuckDBMaterializedResult> {
+    const prefix = this.#pending;
+    const interrupt = () => this.connection.interrupt();
+    return cancellable(this.signal, interrupt, async () => {
+      this.#pending = '';
+      try {
+        return await this.connection.run(prefix + sql);
+      } catch (cause) {
+        const error = queryError(cause, prefix + sql, this.#file);
+        if (error instanceof SqlError && error.offset !== undefined) error.offset -= prefix.length;
+        throw error;
+      }
+    });
+  }
+}

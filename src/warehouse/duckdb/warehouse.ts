@@ -1,0 +1,69 @@
+import type { DuckDbConfig } from '../../manifest/types.ts';
+import type { Naming, Statement, StatementKind } from '../../sql/types.ts';
+import { runTests } from '../data-tests.ts';
+import { diagnose } from '../diagnose.ts';
+import { outcomeOf } from '../errors.ts';
+import { applyJob } from '../transactional/apply.ts';
+import { createMarkerTable, removeMarkers, settleMarker } from '../transactional/markers.ts';
+import type { Connection, Job, Outcome, Warehouse } from '../types.ts';
+import { Database } from './database.ts';
+import type { DuckDbSession } from './session.ts';
+
+const LEAVES_STATE: ReadonlySet<StatementKind> = new Set(['session', 'setting', 'other']);
+
+export function duckDbWarehouse(config: DuckDbConfig, naming: Naming, root: string): Warehouse {
+  const database = new Database(config, naming, root);
+  return {
+    guarantees: { transactions: true, exclusive: true },
+    async connect() {
+      await database.hold();
+      return connectionTo(database, naming, root);
+    },
+    close: () => database.close(),
+  };
+}
+
+function connectionTo(database: Database, naming: Naming, root: string): Connection {
+  let released = false;
+  /** For SQL that is not known to leave the session as it was. */
+  const useOnce = <T>(work: (session: DuckDbSession) => Promise<T>, signal?: AbortSignal) =>
+    database.use((session) => {
+      session.used = true;
+      session.signal = signal;
+      return work(session);
+    });
+  return {
+    apply: (job, signal) => apply(database, job, signal),
+    settle: (marker) =>
+      database.use(async (session) => {
+        await createMarkerTable(session, database.schemas);
+        return settleMarker(session, marker);
+      }),
+    removeMarkers: (store, before, keep) =>
+      database.use((session) => removeMarkers(session, store, before, keep)),
+    test: (tests, signal) => useOnce((session) => runTests(session, tests), signal),
+    loadSeed: async () => ({ status: 'failed', message: `Seeds cannot be loaded from ${root}.`, help: '' }),
+    columns: (table) => database.use((session) => session.columns(table)),
+    diagnose: () => useOnce((session) => diagnose(session, naming)),
+    query: (sql) => useOnce((session) => session.rows(sql)),
+    async release() {
+      if (!released) database.letGo();
+      released = true;
+    },
+  };
+}
+
+async function apply(database: Database, job: Job, signal: AbortSignal): Promise<Outcome> {
+  const { statements } = job.script;
+  const alone = statements.some((statement) => statement.kind === 'setting');
+  const work = async (session: DuckDbSession) => {
+    const outcome = await applyJob(session, database.schemas, job, signal);
+    session.used = outcome.status !== 'committed' || statements.some(leavesState);
+    return outcome;
+  };
+  return database.use(work, { alone, signal }).catch((cause: unknown) => outcomeOf(cause, false));
+}
+
+function leavesState(statement: Statement): boolean {
+  return statement.temporary || LEAVES_STATE.has(statement.kind);
+}

@@ -1,0 +1,47 @@
+import { Unavailable } from '../diagnostics/failure.ts';
+import type { EngineError, Outcome } from './types.ts';
+
+/** Another process has the warehouse open. */
+export class WarehouseLocked extends Unavailable {
+  readonly pid: number | undefined;
+
+  constructor(message: string, help: string, pid?: number) {
+    super(message, help);
+    this.pid = pid;
+  }
+}
+
+/** The connection broke, so the fate of the last statement is unknown. */
+export class ConnectionLost extends Unavailable {}
+
+/** The caller's signal stopped the work. */
+export class Aborted extends Error {}
+
+/** A statement was refused, by the engine or by an adapter. */
+export class SqlError extends Error implements EngineError {
+  /** Into the text that was sent, until `runSpan` moves it into the job's SQL. */
+  offset: number | undefined;
+  help: string | undefined;
+  /** The engine's own name for the kind of error. */
+  readonly code: string | undefined;
+
+  constructor(message: string, details: { offset?: number; help?: string; code?: string } = {}) {
+    super(message);
+    this.offset = details.offset;
+    this.help = details.help;
+    this.code = details.code;
+  }
+}
+
+/** Rethrows whatever is no outcome of a job, such as a full disk or a bug. */
+export function outcomeOf(cause: unknown, partial: boolean): Outcome {
+  if (cause instanceof Aborted) return { status: 'aborted', partial };
+  if (cause instanceof ConnectionLost) return { status: 'lost', message: cause.message };
+  if (!(cause instanceof SqlError)) throw cause;
+  const { message, offset, help } = cause;
+  return { status: 'failed', error: { message, offset, help }, partial };
+}
+
+export function fencedError(): SqlError {
+  return new SqlError('This attempt may no longer commit: another process has taken over its run.');
+}

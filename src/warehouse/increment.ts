@@ -1,0 +1,59 @@
+import { quoteColumn, quoteIdentifier, quoteTable } from '../sql/index.ts';
+import type { Dialect } from '../sql/types.ts';
+import { SqlError } from './errors.ts';
+import { type Session, scalar } from './session.ts';
+import type { Column, Output } from './types.ts';
+
+const REBUILD =
+  'Run it once with --full-refresh to rebuild the table, or make the query return the same columns.';
+
+/** The quoted columns by which new rows replace old ones; none for an append. */
+export function keyColumns(output: Output, dialect: Dialect): string[] {
+  const typed = output.uniqueKey ?? (output.partitionBy === undefined ? [] : [output.partitionBy]);
+  return typed.map((name) => quoteColumn(name, dialect));
+}
+
+export function columnList(columns: Column[], dialect: Dialect): string {
+  return columns.map((column) => quoteIdentifier(column.name, dialect)).join(', ');
+}
+
+/** Refuses new rows, held in the table `batch`, that the existing table could not store as they are. */
+export async function checkIncrement(
+  session: Session,
+  table: string,
+  existing: Column[],
+  batch: string,
+): Promise<void> {
+  const fold = (column: Column) => (session.dialect === 'postgres' ? column.name : column.name.toLowerCase());
+  const incoming = (await session.columns(batch)) ?? [];
+  const stored = new Map(existing.map((column) => [fold(column), column]));
+  const changes: string[] = [];
+  for (const column of incoming) {
+    const old = stored.get(fold(column));
+    stored.delete(fold(column));
+    if (!old) {
+      changes.push(`${column.name} is new`);
+    } else if (old.type !== column.type && changes.length === 0) {
+      // Only while nothing else has changed, since a failed cast ends the transaction.
+      const fits = await survivesCast(session, batch, column, old.type);
+      if (!fits) changes.push(`${column.name} was ${old.type} and is now ${column.type}`);
+    }
+  }
+  for (const column of stored.values()) changes.push(`${column.name} is gone`);
+  if (changes.length > 0) {
+    throw new SqlError(`The columns of ${table} have changed: ${changes.join(', ')}.`, { help: REBUILD });
+  }
+}
+
+/** Types differ harmlessly from batch to batch, so the values decide. */
+async function survivesCast(session: Session, batch: string, column: Column, type: string): Promise<boolean> {
+  const name = quoteIdentifier(column.name, session.dialect);
+  const altered = `select count(*) from ${quoteTable(batch, session.dialect)}
+    where cast(cast(${name} as ${type}) as ${column.type}) is distinct from ${name}`;
+  try {
+    return (await scalar(session, altered)) === '0';
+  } catch (cause) {
+    if (cause instanceof SqlError) return false;
+    throw cause;
+  }
+}

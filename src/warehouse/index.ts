@@ -1,0 +1,23 @@
+import { Unavailable } from '../diagnostics/failure.ts';
+import type { WarehouseConfig } from '../manifest/types.ts';
+import type { Naming } from '../sql/types.ts';
+import type { Warehouse } from './types.ts';
+
+export { describeTest } from './describe-test.ts';
+export { Aborted, SqlError, WarehouseLocked } from './errors.ts';
+export type * from './types.ts';
+
+/** Loads only the driver that is needed, and connects to nothing yet. Paths are relative to `root`. */
+export async function openWarehouse(
+  config: WarehouseConfig,
+  { naming, root }: { naming: Naming; root: string },
+): Promise<Warehouse> {
+  switch (config.type) {
+    case 'duckdb': {
+      const { duckDbWarehouse } = await import('./duckdb/warehouse.ts');
+      return duckDbWarehouse(config, naming, root);
+    }
+    default:
+      throw new Unavailable(`There is no adapter for ${config.type}.`);
+  }
+}

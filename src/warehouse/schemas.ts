@@ -1,0 +1,91 @@
+import { nameParts, quoteIdentifier, quoteLiteral, tableName } from '../sql/index.ts';
+import type { Naming } from '../sql/types.ts';
+import { SqlError } from './errors.ts';
+import { type Session, scalar } from './session.ts';
+import type { Job } from './types.ts';
+
+/** Holds the markers and the seeds' hashes. */
+export const OWN_SCHEMA = '_etlcraft';
+
+/** The unquoted name of the schema in which unqualified names resolve. */
+export function defaultSchema(naming: Naming): string {
+  return nameParts(tableName('t', naming), naming.dialect).at(-2) ?? naming.schema;
+}
+
+/** Creates what is missing outside any transaction and one at a time, because concurrent creations conflict. */
+export class Schemas {
+  readonly #naming: Naming;
+  readonly #default: string;
+  readonly #known = new Set<string>();
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(naming: Naming) {
+    this.#naming = naming;
+    this.#default = defaultSchema(naming);
+  }
+
+  /** Of tables in the target's own catalog; other catalogs are their owners' business. */
+  schemasOf(tables: string[]): string[] {
+    const names = tables.map((table) => nameParts(table, this.#naming.dialect));
+    return names.flatMap((parts) => (parts.length === 2 ? parts.slice(0, 1) : []));
+  }
+
+  async createFor(session: Session, job: Job): Promise<void> {
+    const selfMade = [...job.sql.matchAll(/^\s*create\s+schema\s+"?(\w+)/gim)].map((match) =>
+      match[1]?.toLowerCase(),
+    );
+    const needed = this.schemasOf(job.writes).filter((schema) => !selfMade.includes(schema));
+    await this.create(session, needed);
+  }
+
+  async create(session: Session, schemas: string[]): Promise<void> {
+    for (const schema of [this.#default, ...schemas]) {
+      await this.once(`schema ${schema}`, () => createSchema(session, schema));
+    }
+  }
+
+  /** Does a piece of setting up, unless it is known to be done. */
+  async once(key: string, setUp: () => Promise<void>): Promise<void> {
+    if (this.#known.has(key)) return;
+    const turn = this.#queue.then(async () => {
+      if (this.#known.has(key)) return;
+      await setUp();
+      this.#known.add(key);
+    });
+    this.#queue = turn.catch(() => {});
+    await turn;
+  }
+
+  forgetIfDroppedBy(sql: string): void {
+    if (/\b(drop|alter)\s+schema\b/i.test(sql)) this.forget();
+  }
+
+  forget(): void {
+    this.#known.clear();
+  }
+}
+
+export async function schemaExists(session: Session, schema: string): Promise<boolean> {
+  const name = quoteLiteral(schema, session.dialect);
+  const listed = `select 1 from information_schema.schemata where lower(schema_name) = lower(${name})`;
+  const lookups: Record<string, string> = {
+    postgres: `select 1 from pg_catalog.pg_namespace where nspname = ${name}`,
+    duckdb: `${listed} and catalog_name = current_database()`,
+  };
+  return (await scalar(session, lookups[session.dialect] ?? listed)) !== undefined;
+}
+
+/** Looks first, because even IF NOT EXISTS needs the right to create schemas. */
+export async function createSchema(session: Session, schema: string): Promise<void> {
+  if (await schemaExists(session, schema)) return;
+  try {
+    await session.run(`create schema if not exists ${quoteIdentifier(schema, session.dialect)}`);
+  } catch (cause) {
+    if (!(cause instanceof SqlError)) throw cause;
+    const anotherProcessWon = await schemaExists(session, schema);
+    if (anotherProcessWon) return;
+    throw new SqlError(`Cannot create the schema ${schema}: ${cause.message}`, {
+      help: "Create it beforehand, or let the warehouse's user create schemas.",
+    });
+  }
+}

@@ -1,0 +1,103 @@
+import type { Dialect, Span, Statement } from '../sql/types.ts';
+import { Aborted, SqlError } from './errors.ts';
+import type { Column, Rows } from './types.ts';
+
+/** One line to an engine. Methods throw `SqlError`, `Aborted` or `Unavailable`. */
+export interface Session {
+  readonly dialect: Dialect;
+  /** While set, aborting it cancels the running statement and refuses the next. */
+  signal: AbortSignal | undefined;
+  /** Gives the number of rows affected, if the engine reports one. */
+  run(sql: string): Promise<number | null>;
+  rows(sql: string): Promise<Rows>;
+  columns(table: string): Promise<Column[] | undefined>;
+}
+
+/** A stretch of the user's SQL. */
+export interface Excerpt extends Span {
+  sql: string;
+}
+
+export function excerpt(sql: string, span: Span): Excerpt {
+  return { sql, start: span.start, end: span.end };
+}
+
+export function textOf({ sql, start, end }: Excerpt): string {
+  return sql.slice(start, end);
+}
+
+/** Runs the user's SQL joined with our own, and points any error into the user's. */
+export async function runSpan(session: Session, ...parts: (string | Excerpt)[]): Promise<number | null> {
+  const texts = parts.map((part) => (typeof part === 'string' ? part : textOf(part)));
+  try {
+    return await session.run(texts.join(''));
+  } catch (cause) {
+    if (cause instanceof SqlError) cause.offset = originalOffset(parts, cause.offset);
+    throw cause;
+  }
+}
+
+function originalOffset(parts: (string | Excerpt)[], sentOffset: number | undefined): number | undefined {
+  if (sentOffset === undefined) return undefined;
+  let remaining = sentOffset;
+  for (const part of parts) {
+    if (typeof part === 'string') {
+      remaining -= part.length;
+      continue;
+    }
+    const length = part.end - part.start;
+    if (remaining <= length) return part.start + Math.max(remaining, 0);
+    remaining -= length;
+  }
+  return undefined;
+}
+
+/** Runs statements in order, and sums the rows of those that count. */
+export async function runEach(
+  statements: Statement[],
+  run: (statement: Statement) => Promise<number | null>,
+): Promise<number | null> {
+  let total: number | null = null;
+  for (const statement of statements) {
+    try {
+      const rows = await run(statement);
+      if (statement.countsRows && rows !== null) total = (total ?? 0) + rows;
+    } catch (cause) {
+      if (cause instanceof SqlError) cause.offset ??= statement.start;
+      throw cause;
+    }
+  }
+  return total;
+}
+
+/** The first value of the first row. */
+export async function scalar(session: Session, sql: string): Promise<string | undefined> {
+  const { rows } = await session.rows(sql);
+  return rows[0]?.[0] ?? undefined;
+}
+
+const CANCEL_INTERVAL_MS = 50;
+
+/** Repeats `cancel` until the work settles, because engines lose a cancellation that comes too early. */
+export async function cancellable<T>(
+  signal: AbortSignal | undefined,
+  cancel: () => void,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (!signal) return work();
+  if (signal.aborted) throw new Aborted();
+  let timer: NodeJS.Timeout | undefined;
+  const keepCancelling = () => {
+    cancel();
+    timer = setInterval(cancel, CANCEL_INTERVAL_MS);
+  };
+  signal.addEventListener('abort', keepCancelling);
+  try {
+    return await work();
+  } catch (cause) {
+    throw signal.aborted && cause instanceof SqlError ? new Aborted() : cause;
+  } finally {
+    signal.removeEventListener('abort', keepCancelling);
+    clearInterval(timer);
+  }
+}
