@@ -17,6 +17,8 @@ export interface Span {
 /** A table by its printed name, such as `shop.orders`, and where the script first names it. */
 export interface TableUse extends Span {
   table: string;
+  /** Under a search path of several schemas: what the name means, in order, if `table` does not exist. */
+  alternatives?: string[];
 }
 
 export interface TableWrite extends TableUse {

@@ -1,0 +1,59 @@
+import { objectWord } from './create.ts';
+import { namespaceOf } from './namespace.ts';
+import { Reader } from './reader.ts';
+import { readStatements } from './statements.ts';
+import { tokenize } from './tokenizer.ts';
+import { Tokens } from './tokens.ts';
+import type { Naming, RoutineUse } from './types.ts';
+import { nameAt, type WrittenName } from './written-name.ts';
+
+/** The first call that a script makes of each of these routines, given by their printed names. */
+export function findCalls(sql: string, naming: Naming, routines: ReadonlySet<string>): RoutineUse[] {
+  const namespace = namespaceOf(naming);
+  const tokens = new Tokens(256);
+  if (routines.size === 0 || tokenize(sql, namespace.rules, tokens)) return [];
+  const calls = new Map<string, RoutineUse>();
+  // Reading the statements keeps the search path current, and opens bodies that are held in strings.
+  const reader = new Reader(tokens, namespace);
+  reader.onStatement = (from, to) => {
+    for (const name of calledNames(reader, from, to)) {
+      const routine = meanings(reader, name).find((candidate) => routines.has(candidate));
+      if (routine === undefined || calls.has(routine)) continue;
+      const { start, end } = reader.enclosingString ?? name;
+      calls.set(routine, { routine, start, end });
+    }
+  };
+  readStatements(reader);
+  return [...calls.values()].sort((one, other) => one.start - other.start);
+}
+
+/** The names that are followed by a bracket, other than those of tables and of the object being defined. */
+function calledNames(reader: Reader, from: number, to: number): WrittenName[] {
+  const { tokens, rules, statement } = reader;
+  if (tokens.tag(from) === 'drop') return [];
+  const tables = new Set(reader.enclosingString ? [] : statement.mentions.map((use) => use.start));
+  const object = tokens.tag(from) === 'create' ? objectWord(tokens, from) : -1;
+  const defined = object < 0 ? -1 : tokens.skip(object + 1, 'if', 'not', 'exists');
+  const names: WrittenName[] = [];
+  for (let index = from; index < to; ) {
+    const name = tokens.isName(index) ? nameAt(tokens, index, rules) : undefined;
+    const isCall = name && tokens.tag(name.next) === '(' && tokens.spells(name.next, '(');
+    if (isCall && index !== defined && !tables.has(name.start)) names.push(name);
+    index = name?.next ?? index + 1;
+  }
+  return names;
+}
+
+function meanings({ namespace, rules }: Reader, { parts }: WrittenName): string[] {
+  const candidates = [namespace.resolve(parts), ...(namespace.alternatives(parts) ?? [])];
+  if (rules.dialect === 'duckdb') {
+    // `price.with_tax()` calls `with_tax(price)`, and `main` is always searched.
+    const last = parts.slice(-1);
+    candidates.push(namespace.resolve(last), ...(namespace.alternatives(last) ?? []));
+    candidates.push(namespace.resolve(['main', ...last]));
+  } else if (rules.dialect === 'bigquery' && parts[0]?.includes('-') && parts.length === 2) {
+    // In an expression, `total-shop.fee(x)` is a subtraction.
+    candidates.push(namespace.resolve([parts[0].slice(parts[0].lastIndexOf('-') + 1), ...parts.slice(1)]));
+  }
+  return candidates;
+}

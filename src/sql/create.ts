@@ -1,0 +1,164 @@
+import { readDeferred } from './embedded.ts';
+import { startsQuery } from './modify.ts';
+import { readQuery } from './query.ts';
+import type { Reader } from './reader.ts';
+import { readRoutine } from './routines.ts';
+import type { Tag } from './tags.ts';
+import type { Tokens } from './tokens.ts';
+
+const OBJECTS = new Set<Tag>([
+  'table',
+  'view',
+  'macro',
+  'function',
+  'procedure',
+  'index',
+  'trigger',
+  'secret',
+  'schema',
+  'database',
+]);
+
+/** Words that may stand between CREATE, ALTER or DROP and the kind of object. */
+const MODIFIER =
+  /^(?:or|replace|alter|global|local|temp|temporary|volatile|transient|unlogged|persistent|secure|recursive|materialized|foreign|external|dynamic|iceberg|hybrid|event|interactive|snapshot|semantic|unique|search|vector|constraint|aggregate)$/i;
+
+/** The token that says what kind of object a CREATE, ALTER or DROP is about. */
+export function objectWord(tokens: Tokens, verb: number): number {
+  let index = verb + 1;
+  while (!OBJECTS.has(tokens.tag(index)) && MODIFIER.test(tokens.text(index))) index++;
+  // BigQuery's TABLE FUNCTION.
+  const isRoutine = tokens.tag(index) === 'table' && tokens.tag(index + 1) === 'function';
+  return isRoutine && tokens.isName(index + 2) && tokens.tag(index + 2) !== 'as' ? index + 1 : index;
+}
+
+export function readCreate(reader: Reader, verb: number, to: number): void {
+  const { tokens, statement } = reader;
+  const object = objectWord(tokens, verb);
+  if (tokens.tag(verb + 1) === 'or' && tokens.tag(verb + 2) === 'replace') {
+    statement.orReplace = tokens.span(verb + 1, verb + 2);
+  }
+  for (let index = verb + 1; index < object; index++) {
+    const tag = tokens.tag(index);
+    statement.temporary ||= tag === 'temp' || tag === 'temporary' || tag === 'volatile';
+  }
+  const kind = tokens.tag(object);
+  const name = tokens.skip(object + 1, 'if', 'not', 'exists');
+  if (kind === 'table' || kind === 'view') readRelation(reader, object, name, to);
+  else if (kind === 'macro' || kind === 'function') readRoutine(reader, name, to, false);
+  else if (kind === 'procedure') readRoutine(reader, name, to, true);
+  else if (kind === 'secret') statement.kind = 'setting';
+  else if (kind === 'index' || kind === 'trigger') readAttachment(reader, object, to);
+  else readOtherObject(reader, object, to);
+}
+
+function readRelation(reader: Reader, object: number, index: number, to: number): void {
+  const { tokens, statement } = reader;
+  const creates = tokens.tag(object) === 'view' ? 'view' : 'table';
+  const name = reader.nameAt(index);
+  statement.kind = creates === 'view' ? 'create-view' : 'create-table';
+  if (name) {
+    // `temp.x` may be in a real schema of that name, so in DuckDB only the keyword counts.
+    statement.temporary ||= reader.saysTemporary(name) && reader.rules.dialect !== 'duckdb';
+    const use = reader.target(reader.fresh(name, statement.temporary));
+    reader.createAfterQuery(use, {
+      creates,
+      temporary: statement.temporary,
+      ifNotExists: index > object + 1,
+    });
+  }
+  const definition = name?.next ?? index + 1;
+  const query = findQuery(reader, definition, to);
+  readTableDefinition(reader, definition, query < 0 ? to : query);
+  if (query < 0) return;
+  statement.queryStart = tokens.start(query);
+  if (tokens.tag(query) === 'execute') reader.cannotKnow('EXECUTE', query, to - 1);
+  else readQuery(reader, query, to);
+}
+
+function findQuery(reader: Reader, from: number, to: number): number {
+  const { tokens } = reader;
+  for (let index = from; index < to; index = tokens.next(index)) {
+    const tag = tokens.tag(index);
+    if (tag === 'as' && (startsQuery(reader, index + 1) || tokens.tag(index + 1) === 'execute'))
+      return index + 1;
+    // Snowflake does without the AS.
+    if (tag === 'select' || (tag === '(' && tokens.tag(index + 1) === 'select')) return index;
+    if (tag === 'using' && tokens.spells(index + 1, 'template')) return index + 2;
+  }
+  return -1;
+}
+
+/** Finds the tables that a CREATE or ALTER TABLE copies, extends or refers to. */
+export function readTableDefinition(reader: Reader, from: number, to: number): void {
+  const { tokens } = reader;
+  let bracketsEnd = from;
+  for (let index = from; index < to; index++) {
+    const isOutside = index >= bracketsEnd;
+    if (isOutside && tokens.tag(index) === '(') bracketsEnd = tokens.next(index);
+    if (isOutside && tokens.tag(index) === 'inherits' && tokens.tag(index + 1) === '(') {
+      readNameList(reader, index + 2, tokens.closer(index + 1));
+    } else if (precedesTable(reader, index, isOutside)) {
+      const name = reader.nameAt(index + 1);
+      if (name) reader.read(name);
+    }
+  }
+}
+
+function precedesTable({ tokens, rules }: Reader, index: number, isOutsideBrackets: boolean): boolean {
+  const previous = tokens.tag(index - 1);
+  const startsColumn = !isOutsideBrackets && (previous === '(' || previous === ',');
+  if (!tokens.isName(index + 1)) return false;
+  switch (tokens.tag(index)) {
+    case 'references':
+      return !startsColumn;
+    case 'like':
+      return isOutsideBrackets || startsColumn;
+    case 'clone':
+      return isOutsideBrackets && rules.scripting;
+    case 'copy':
+      return isOutsideBrackets && rules.dialect === 'bigquery';
+    case 'inherit':
+      return isOutsideBrackets && rules.dialect === 'postgres';
+    case 'of':
+      return previous === 'partition' || tokens.spells(index - 1, 'replica');
+    case 'partition':
+      return rules.dialect === 'postgres' && (previous === 'attach' || previous === 'detach');
+    default:
+      return false;
+  }
+}
+
+/** Reads `a, b (columns), c`. */
+export function readNameList(reader: Reader, from: number, to: number): void {
+  for (const name of reader.nameList(from, to)) reader.read(name);
+}
+
+/** An index or a trigger becomes part of the table that it is put on. */
+function readAttachment(reader: Reader, object: number, to: number): void {
+  const { tokens } = reader;
+  const on = tokens.find('on', object, to);
+  const name = on < 0 ? undefined : reader.nameAt(tokens.skip(on + 1, 'only'));
+  if (name === undefined) return;
+  reader.change(name, 'none');
+  if (tokens.tag(object) === 'trigger') reader.cannotKnow('a trigger', object, name.next - 1);
+}
+
+/** Types, policies, rules, streams, tasks and models may all name a table or hold a query. */
+function readOtherObject(reader: Reader, object: number, to: number): void {
+  const { tokens } = reader;
+  const on = tokens.find('on', object, to);
+  const isOnTable = tokens.tag(on + 1) === 'table' || tokens.tag(on + 1) === 'view';
+  if (on >= 0 && (isOnTable || tokens.spells(object, 'policy'))) {
+    const name = reader.nameAt(isOnTable ? on + 2 : on + 1);
+    if (name) reader.read(name);
+  }
+  if (tokens.spells(object, 'rule')) reader.cannotKnow('a rule', object, object + 1);
+  else if (tokens.find('clone', object + 2, to) >= 0) reader.cannotKnow('a cloned schema', object, to - 1);
+  else if (tokens.tag(object) === 'schema' && tokens.find('create', object, to) >= 0) {
+    reader.cannotKnow('a CREATE SCHEMA with contents', object, to - 1);
+  } else {
+    const as = tokens.find('as', object, to);
+    readDeferred(reader, as < 0 ? object : as + 1, to);
+  }
+}

@@ -1,0 +1,154 @@
+import type { DialectRules } from './dialects.ts';
+import { type Creation, type Effect, inScriptOrder, Ledger } from './ledger.ts';
+import type { Namespace } from './namespace.ts';
+import { isSystemTable } from './system-tables.ts';
+import type { Tokens } from './tokens.ts';
+import type { OpaqueSql, RoutineUse, Span, Statement, TableUse } from './types.ts';
+import { nameAt, nameInString, type WrittenName } from './written-name.ts';
+
+function emptyStatement(start: number, end: number): Statement {
+  return { kind: 'other', start, end, mentions: [], temporary: false, countsRows: false };
+}
+
+/** The state of one pass over a script, and the verbs with which each kind of statement reports to it. */
+export class Reader {
+  readonly rules: DialectRules;
+  readonly ledger = new Ledger();
+  readonly opaque: OpaqueSql[] = [];
+  readonly routines = new Map<string, RoutineUse>();
+  /** The catalogs that the script has attached. */
+  readonly attached: string[] = [];
+  readonly initialNamespace: Namespace;
+  namespace: Namespace;
+  tokens: Tokens;
+  statement = emptyStatement(0, 0);
+  /** Inside SQL that is stored for later, such as a function's body, tables are needed but not changed. */
+  deferred = false;
+  /** Inside SQL held in a string: where that string stands in the script. */
+  enclosingString: Span | undefined;
+  /** Told of each statement once it has been read, those in strings included. */
+  onStatement: ((from: number, to: number) => void) | undefined;
+  private hasTemporaries = false;
+  private pending: { use: TableUse; creation: Creation } | undefined;
+
+  constructor(tokens: Tokens, namespace: Namespace) {
+    this.tokens = tokens;
+    this.rules = namespace.rules;
+    this.namespace = namespace;
+    this.initialNamespace = namespace;
+  }
+
+  beginStatement(start: number, end: number): void {
+    this.statement = emptyStatement(start, end);
+  }
+
+  endStatement(): Statement {
+    if (this.pending) this.ledger.create(this.pending.use, this.pending.creation, this.statement);
+    this.pending = undefined;
+    inScriptOrder(this.statement.mentions);
+    return this.statement;
+  }
+
+  /** A table exists only once its statement ends: `CREATE TEMP TABLE a AS FROM a` reads the real `a`. */
+  createAfterQuery(use: TableUse, creation: Creation): void {
+    this.pending = { use, creation };
+  }
+
+  /** The name of a table at token `index`. A computed one is reported, and gives undefined. */
+  nameAt(index: number): WrittenName | undefined {
+    const { tokens, rules } = this;
+    if (
+      tokens.tag(index) !== 'identifier' ||
+      tokens.tag(index + 1) !== '(' ||
+      rules.dialect !== 'snowflake'
+    ) {
+      return nameAt(tokens, index, rules);
+    }
+    const close = tokens.closer(index + 1);
+    const name = close === index + 3 ? nameInString(tokens, index + 2, rules) : undefined;
+    if (name === undefined) this.cannotKnow('a computed name', index, close);
+    return name && { ...name, ...tokens.span(index, close), next: close + 1 };
+  }
+
+  /** The names that lead the items of a comma-separated list. */
+  nameList(from: number, to: number): WrittenName[] {
+    const names: WrittenName[] = [];
+    for (let index = from; index < to; ) {
+      const name = this.nameAt(this.tokens.skip(index, 'only'));
+      if (name) names.push(name);
+      const comma = this.tokens.find(',', index, to);
+      index = comma < 0 ? to : comma + 1;
+    }
+    return names;
+  }
+
+  cannotKnow(what: string, first: number, last: number): void {
+    this.opaque.push({ what, ...(this.enclosingString ?? this.tokens.span(first, last)) });
+  }
+
+  read(name: WrittenName): void {
+    const use = this.existing(name);
+    if (isSystemTable(name.parts, this.rules.dialect) && !this.ledger.hasCreated(use.table)) return;
+    this.statement.mentions.push(use);
+    this.ledger.read(use);
+  }
+
+  /** Records a change to a table that exists already. */
+  change(name: WrittenName, effect: Effect): void {
+    if (this.deferred) {
+      this.read(name);
+      return;
+    }
+    const use = this.target(this.existing(name));
+    this.ledger.change(use, effect, effect === 'none' ? undefined : this.statement);
+  }
+
+  /** Notes a mention of a table that the statement acts on. */
+  target(use: TableUse): TableUse {
+    const { statement } = this;
+    statement.mentions.push(use);
+    if (statement.target === undefined) {
+      statement.target = use;
+      statement.temporary ||= this.ledger.isTemporary(use.table);
+    }
+    return use;
+  }
+
+  /** The table that a name refers to, given what the script has created so far. */
+  existing(name: WrittenName): TableUse {
+    if (this.hasTemporaries && (name.parts.length === 1 || this.saysTemporary(name))) {
+      const table = this.temporaryName(name);
+      if (this.ledger.isTemporary(table)) return this.use(table, name);
+    }
+    const use = this.use(this.namespace.resolve(name.parts), name);
+    const alternatives = this.namespace.alternatives(name.parts);
+    if (alternatives === undefined || this.ledger.hasCreated(use.table)) return use;
+    use.alternatives = alternatives;
+    return use;
+  }
+
+  /** The table that a CREATE of this name makes. */
+  fresh(name: WrittenName, temporary: boolean): TableUse {
+    this.hasTemporaries ||= temporary;
+    return this.use(temporary ? this.temporaryName(name) : this.namespace.resolve(name.parts), name);
+  }
+
+  /** Whether the name itself makes its table temporary, as `pg_temp.x` and Redshift's `#x` do. */
+  saysTemporary({ parts }: WrittenName): boolean {
+    if (parts.length === 1) return this.rules.dialect === 'redshift' && parts[0]?.startsWith('#') === true;
+    return parts[0] === this.rules.temporarySchema;
+  }
+
+  private temporaryName({ parts }: WrittenName): string {
+    const schema = this.rules.temporarySchema;
+    if (schema === undefined) return this.namespace.resolve(parts);
+    // A real schema may be called `temp`, so DuckDB's temporary tables go by their full name.
+    const qualifier = this.rules.dialect === 'duckdb' ? [schema, 'main'] : [schema];
+    return this.initialNamespace.resolve([...qualifier, parts.at(-1) ?? '']);
+  }
+
+  private use(table: string, name: WrittenName): TableUse {
+    const { start, end } = this.enclosingString ?? name;
+    return { table, start, end };
+  }
+}

@@ -1,0 +1,23 @@
+import { namespaceOf } from './namespace.ts';
+import { Reader } from './reader.ts';
+import { readStatements } from './statements.ts';
+import { tokenize } from './tokenizer.ts';
+import { Tokens } from './tokens.ts';
+import type { Naming, Script } from './types.ts';
+
+const REUSED_CAPACITY = 16_384;
+
+/** Allocating a typed array costs more than reading a short script, so short scripts share one. */
+const reusedTokens = new Tokens(REUSED_CAPACITY);
+
+/** What a script reads and writes. Text that no engine would accept gives a `problem`; nothing throws. */
+export function readScript(sql: string, naming: Naming): Script {
+  const namespace = namespaceOf(naming);
+  const tokens = sql.length <= REUSED_CAPACITY ? reusedTokens : new Tokens(REUSED_CAPACITY);
+  const problem = tokenize(sql, namespace.rules, tokens);
+  if (problem) return { statements: [], reads: [], writes: [], routines: [], opaque: [], problem };
+  const reader = new Reader(tokens, namespace);
+  const statements = readStatements(reader);
+  const { reads, writes } = reader.ledger.close();
+  return { statements, reads, writes, routines: [...reader.routines.values()], opaque: reader.opaque };
+}
