@@ -13,6 +13,9 @@ export function readDrop(reader: Reader, verb: number, to: number): void {
   if (kind === 'table' || kind === 'view') {
     for (const name of reader.nameList(first, to))
       reader.ledger.drop(reader.target(reader.existing(name)).table);
+  } else if (kind === 'schema') {
+    for (const { parts } of reader.nameList(first, to))
+      reader.ledger.dropAll(reader.namespace.prefixOf(parts));
   } else if (kind === 'macro' || kind === 'function' || kind === 'procedure') {
     forgetRoutine(reader, tokens.skip(tokens.skip(first, 'table'), 'if', 'exists'));
   }

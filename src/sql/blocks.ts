@@ -11,14 +11,21 @@ const UNCOUNTED_BLOCKS = new Set<Tag>(['if', 'loop', 'while', 'repeat', 'for']);
 export function statementEnd({ tokens, rules }: Reader, from: number): number {
   const semicolon = tokens.find(';', from, tokens.count);
   if (semicolon < 0) return tokens.count;
-  if (tokens.tag(from) !== 'create') return semicolon;
-  const object = tokens.tag(objectWord(tokens, from));
-  if (object !== 'function' && object !== 'procedure' && object !== 'trigger') return semicolon;
+  if (!definesRoutine(tokens, from)) return semicolon;
   const begin = tokens.find('begin', from, semicolon);
   if (begin >= 0 && tokens.tag(begin + 1) === 'atomic') return blockEnd(tokens, begin);
-  if (rules.dollarQuotes === 'tagged') return semicolon;
+  if (rules.fromPostgres) return semicolon;
   const body = begin >= 0 ? begin : tokens.find('declare', from, semicolon);
   return body < 0 ? semicolon : blockEnd(tokens, body);
+}
+
+function definesRoutine(tokens: Tokens, from: number): boolean {
+  // Trino defines functions in front of a query.
+  if (tokens.tag(from) === 'with')
+    return tokens.tag(from + 1) === 'function' && tokens.tag(from + 2) !== 'as';
+  if (tokens.tag(from) !== 'create') return false;
+  const object = tokens.tag(objectWord(tokens, from));
+  return object === 'function' || object === 'procedure' || object === 'trigger';
 }
 
 function blockEnd(tokens: Tokens, from: number): number {

@@ -16,7 +16,6 @@ export function endsSourceList(tokens: Tokens, index: number): boolean {
   const following = tokens.tag(index + 1);
   switch (tokens.tag(index)) {
     case 'where':
-      // Not the one in `count(*) FILTER (WHERE ...)`, which has brackets of its own.
       return true;
     case 'group':
     case 'order':
@@ -45,7 +44,7 @@ export function afterSourcePrefix({ tokens, rules }: Reader, start: number): num
     case 'lateral':
       return index + 1;
     case 'only':
-      return rules.dollarQuotes === 'tagged' ? index + 1 : index;
+      return rules.fromPostgres ? index + 1 : index;
     case 'rows':
       return tokens.tag(index + 1) === 'from' ? index + 2 : index;
     case 'unpivot':
@@ -65,7 +64,7 @@ export function isTableQuery(tokens: Tokens, index: number, queryAt: number): bo
   return index === queryAt || tokens.tag(index - 1) === ',' || tokens.spells(index - 1, '>');
 }
 
-/** Tells DuckDB's PIVOT statement from the PIVOT that follows a source. */
-export function hasPivotClause(tokens: Tokens, index: number, to: number): boolean {
-  return tokens.tag(index + 1) !== '(' || tokens.next(index + 1) < to || tokens.tag(index + 2) === 'select';
+/** Tells DuckDB's `SHOW TABLES FROM schema` and the like from `SHOW table`. */
+export function showsCatalog(tokens: Tokens, show: number): boolean {
+  return /^(?:all|tables|databases|schemas|variables)$/i.test(tokens.text(show + 1));
 }

@@ -1,5 +1,4 @@
 import { readDeferred } from './embedded.ts';
-import { startsQuery } from './modify.ts';
 import { readQuery } from './query.ts';
 import type { Reader } from './reader.ts';
 import { readRoutine } from './routines.ts';
@@ -68,7 +67,7 @@ function readRelation(reader: Reader, object: number, index: number, to: number)
     });
   }
   const definition = name?.next ?? index + 1;
-  const query = findQuery(reader, definition, to);
+  const query = findQuery(tokens, definition, to);
   readTableDefinition(reader, definition, query < 0 ? to : query);
   if (query < 0) return;
   statement.queryStart = tokens.start(query);
@@ -76,17 +75,20 @@ function readRelation(reader: Reader, object: number, index: number, to: number)
   else readQuery(reader, query, to);
 }
 
-function findQuery(reader: Reader, from: number, to: number): number {
-  const { tokens } = reader;
+function findQuery(tokens: Tokens, from: number, to: number): number {
   for (let index = from; index < to; index = tokens.next(index)) {
     const tag = tokens.tag(index);
-    if (tag === 'as' && (startsQuery(reader, index + 1) || tokens.tag(index + 1) === 'execute'))
-      return index + 1;
+    if (tag === 'as' && index + 1 < to && !isOptionAs(tokens, index)) return index + 1;
     // Snowflake does without the AS.
     if (tag === 'select' || (tag === '(' && tokens.tag(index + 1) === 'select')) return index;
     if (tag === 'using' && tokens.spells(index + 1, 'template')) return index + 2;
   }
   return -1;
+}
+
+/** `STORED AS PARQUET`, `FOR SYSTEM_TIME AS OF` and `AS REPLICA OF` introduce no query. */
+function isOptionAs(tokens: Tokens, as: number): boolean {
+  return tokens.spells(as - 1, 'stored') || tokens.tag(as + 1) === 'of' || tokens.spells(as + 1, 'replica');
 }
 
 /** Finds the tables that a CREATE or ALTER TABLE copies, extends or refers to. */

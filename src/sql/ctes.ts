@@ -22,6 +22,8 @@ export function ctesAt(tokens: Tokens, first: number): Cte[] {
 
 function cteAt(tokens: Tokens, name: number): Cte | undefined {
   if (!tokens.isName(name) && tokens.tag(name) !== '<string>') return undefined;
+  // DuckDB allows a comma after the last entry.
+  if (tokens.tag(name) === 'select' || tokens.tag(name) === 'from') return undefined;
   let index = name + 1;
   if (tokens.tag(index) === '(') index = tokens.next(index);
   if (tokens.tag(index) === 'using' && tokens.tag(index + 1) === 'key') index = tokens.next(index + 2);

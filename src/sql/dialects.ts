@@ -3,6 +3,8 @@ import type { Dialect } from './types.ts';
 /** The ways in which engines differ, as far as finding tables is concerned. */
 export interface DialectRules {
   dialect: Dialect;
+  /** Its grammar descends from PostgreSQL's. */
+  fromPostgres: boolean;
   /** `lower` and `upper` fold unquoted names and keep quoted ones as they are. */
   nameCase: 'ignored' | 'lower' | 'upper' | 'kept';
   /** Longer names are cut, not refused. */
@@ -24,6 +26,7 @@ export interface DialectRules {
 
 const POSTGRES: DialectRules = {
   dialect: 'postgres',
+  fromPostgres: true,
   nameCase: 'lower',
   maxNameBytes: 63,
   nestedComments: true,
@@ -38,6 +41,7 @@ const POSTGRES: DialectRules = {
 
 const TRINO: DialectRules = {
   dialect: 'trino',
+  fromPostgres: false,
   nameCase: 'ignored',
   maxNameBytes: undefined,
   nestedComments: false,

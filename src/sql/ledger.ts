@@ -27,6 +27,7 @@ export class Ledger {
   private readonly written = new Map<string, Written>();
   /** Tables hidden by a temporary one of the same name, as can happen in Snowflake. */
   private hidden: Map<string, Written> | undefined;
+  private dropped: Set<string> | undefined;
 
   hasCreated(table: string): boolean {
     return this.written.get(table)?.creation !== undefined;
@@ -52,7 +53,7 @@ export class Ledger {
     const entry = earlier ?? { use, creation, effect: 'none', fillers: [] };
     const ifNotExists = creation.ifNotExists && entry.creation?.ifNotExists !== false;
     entry.creation = { creates: creation.creates, temporary: creation.temporary, ifNotExists };
-    if (!creation.ifNotExists) entry.effect = 'replace';
+    if (!creation.ifNotExists || this.dropped?.has(use.table)) entry.effect = 'replace';
     if (creation.creates === 'table') entry.fillers.push(statement);
     this.written.set(use.table, entry);
   }
@@ -68,7 +69,14 @@ export class Ledger {
     if (statement) entry.fillers.push(statement);
   }
 
+  /** Drops every table whose printed name starts with `prefix`. */
+  dropAll(prefix: string): void {
+    for (const table of this.written.keys()) if (table.startsWith(prefix)) this.drop(table);
+  }
+
   drop(table: string): void {
+    this.dropped ??= new Set();
+    this.dropped.add(table);
     const entry = this.written.get(table);
     if (entry === undefined) return;
     // Changing a table before dropping it still needed someone else to create it.

@@ -1,16 +1,12 @@
 // The heads of statements that change rows. What follows a head is read like any query.
 import type { Effect } from './ledger.ts';
 import type { Reader } from './reader.ts';
-import type { WrittenName } from './written-name.ts';
 
-export interface Head {
-  /** The token after the target's name. */
-  next: number;
-  target?: WrittenName | undefined;
-}
-
-/** Reads an INSERT, UPDATE, DELETE or MERGE up to its target. Gives undefined if the word is a mere name. */
-export function readModifyHead(reader: Reader, verb: number, to: number): Head | undefined {
+/**
+ * Reads the head of an INSERT, UPDATE, DELETE or MERGE and returns the token after it, or undefined if
+ * the verb is a mere name.
+ */
+export function readModifyHead(reader: Reader, verb: number, to: number): number | undefined {
   const { tokens } = reader;
   switch (tokens.tag(verb)) {
     case 'insert':
@@ -33,7 +29,7 @@ function endsInWhereTrue({ tokens, rules }: Reader, to: number): boolean {
   return rules.dialect === 'bigquery' && tokens.tag(to - 2) === 'where' && tokens.spells(to - 1, 'true');
 }
 
-function readTarget(reader: Reader, index: number, effect: Effect): Head | undefined {
+function readTarget(reader: Reader, index: number, effect: Effect): number | undefined {
   const { tokens } = reader;
   let first = index;
   if (tokens.tag(first) === 'only' && tokens.tag(first + 1) === '(') first += 2;
@@ -42,10 +38,10 @@ function readTarget(reader: Reader, index: number, effect: Effect): Head | undef
   const target = reader.nameAt(first);
   if (!reader.deferred) reader.statement.kind = 'modify';
   if (target) reader.change(target, effect);
-  return { next: target?.next ?? first + 1, target };
+  return target?.next ?? first + 1;
 }
 
-function readInsert(reader: Reader, verb: number, to: number): Head | undefined {
+function readInsert(reader: Reader, verb: number, to: number): number | undefined {
   const { tokens } = reader;
   let index = verb + 1;
   let effect: Effect = 'append';
@@ -62,14 +58,14 @@ function readInsert(reader: Reader, verb: number, to: number): Head | undefined 
     for (let into = tokens.find('into', index, to); into >= 0; into = tokens.find('into', into + 1, to)) {
       readTarget(reader, into + 1, effect);
     }
-    return { next: index + 1 };
+    return index + 1;
   }
-  const head = readTarget(reader, tokens.skip(index, 'into'), effect);
-  const query = head ? insertedQuery(reader, head.next, to) : -1;
+  const next = readTarget(reader, tokens.skip(index, 'into'), effect);
+  const query = next === undefined ? -1 : insertedQuery(reader, next, to);
   if (query >= 0 && !reader.deferred && tokens.end(to - 1) === reader.statement.end) {
     reader.statement.queryStart = tokens.start(query);
   }
-  return head && { next: query >= 0 ? query : head.next };
+  return query >= 0 ? query : next;
 }
 
 function hasConflictClause({ tokens }: Reader, from: number, to: number): boolean {
@@ -100,8 +96,9 @@ export function startsQuery({ tokens, rules }: Reader, index: number): boolean {
     case 'select':
     case 'with':
     case 'from':
-    case 'table':
       return true;
+    case 'table':
+      return following !== '(';
     case 'values':
       return following === '(';
     case 'pivot':

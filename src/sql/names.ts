@@ -6,7 +6,7 @@ const NON_ASCII = /[\u0080-\uffff]/;
 const PLAIN_LOWER = /^[a-z_][a-z0-9_$]*$/;
 const PLAIN_UPPER = /^[A-Z_][A-Z0-9_$]*$/;
 const PLAIN_ANY_CASE = /^[\p{L}_][\p{L}\p{M}\p{N}_$]*$/u;
-const TYPED_PART = /\s*(?:"((?:[^"]|"")+)"|`([^`]+)`|([\p{L}\p{M}\p{N}_$*-]+))\s*(\.|$)/uy;
+const TYPED_PART = /\s*(?:"([^"]*(?:""[^"]*)*)"|`([^`]+)`|([\p{L}\p{M}\p{N}_$*-]+))\s*(\.|$)/uy;
 
 /** The stored form of one part, given without its quotes. */
 export function storedPart(text: string, quoted: boolean, rules: DialectRules): string {
@@ -49,7 +49,7 @@ export function parseName(text: string, rules: DialectRules): string[] | undefin
   for (let match = TYPED_PART.exec(text); match; match = TYPED_PART.exec(text)) {
     const [, quoted, backticked, bare = '', separator] = match;
     if (quoted !== undefined) parts.push(storedPart(quoted.replaceAll('""', '"'), true, rules));
-    else if (isBigQuery) parts.push(...(backticked ?? bare).split('.'));
+    else if (isBigQuery) for (const part of (backticked ?? bare).split('.')) parts.push(part);
     else if (PLAIN_ANY_CASE.test(bare)) parts.push(storedPart(bare, false, rules));
     else return undefined;
     if (separator === '') return parts.includes('') ? undefined : parts;

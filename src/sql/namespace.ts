@@ -42,6 +42,11 @@ export class Namespace {
     return catalog === undefined ? this.#print(parts, false) : this.#print([catalog, first, name], true);
   }
 
+  /** What the printed names of a schema's tables start with. */
+  prefixOf(schema: readonly string[]): string {
+    return this.resolve([...schema, '_']).slice(0, -1);
+  }
+
   /** What an unqualified name means in the later schemas of the path. */
   alternatives(parts: readonly string[]): string[] | undefined {
     if (this.path.length === 1 || parts.length > 1) return undefined;

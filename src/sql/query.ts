@@ -5,9 +5,9 @@ import {
   afterJoinType,
   afterSourcePrefix,
   endsSourceList,
-  hasPivotClause,
   isOperatorFrom,
   isTableQuery,
+  showsCatalog,
 } from './clauses.ts';
 import { ctesAt, recursionStart } from './ctes.ts';
 import { readModifyHead, readSelectInto, startsQuery } from './modify.ts';
@@ -35,6 +35,8 @@ interface Level {
   queryAt: number;
   /** The USING of a DELETE or MERGE, which is followed by a source, is still to come. */
   awaitsUsing: boolean;
+  /** Reading the head of a change looks far ahead, so it is tried only once. */
+  mayModify: boolean;
   aliases: AliasScope | undefined;
   outerAliases: AliasScope | undefined;
 }
@@ -59,7 +61,15 @@ class QueryWalker {
   }
 
   walk(from: number, to: number, clause: Clause, aliases: AliasScope | undefined): void {
-    const level: Level = { to, clause, queryAt: from, awaitsUsing: false, aliases, outerAliases: aliases };
+    const level: Level = {
+      to,
+      clause,
+      queryAt: from,
+      awaitsUsing: false,
+      mayModify: true,
+      aliases,
+      outerAliases: aliases,
+    };
     const { ctes } = this.sources;
     const mark = ctes.mark;
     let index = clause === 'from' ? this.source(from, level) : from;
@@ -124,7 +134,8 @@ class QueryWalker {
     if (tokens.tag(index) !== '(') return this.sources.read(index, level.aliases);
     const close = tokens.closer(index);
     const holdsQuery = tokens.tag(index + 1) !== '(' && startsQuery(this.reader, index + 1);
-    this.walk(index + 1, close, holdsQuery ? 'expression' : 'from', level.aliases);
+    if (holdsQuery) this.walk(index + 1, close, 'expression', level.outerAliases);
+    else this.walk(index + 1, close, 'from', level.aliases);
     if (level.aliases) this.sources.defineAlias(level.aliases, close + 1);
     return close + 1;
   }
@@ -156,8 +167,9 @@ class QueryWalker {
       this.walk(cte.body + 1, close, 'expression', level.outerAliases);
       next = cte.next;
     }
-    if (ctes.length > 0) level.queryAt = next;
-    return next;
+    if (ctes.length === 0) return next;
+    level.queryAt = tokens.skip(next, ',');
+    return level.queryAt;
   }
 
   private setOperation(index: number, level: Level): number {
@@ -177,7 +189,8 @@ class QueryWalker {
   private verb(index: number, level: Level): number {
     const { reader, tokens } = this;
     const tag = tokens.tag(index);
-    if (tag === 'insert' || tag === 'update' || tag === 'delete' || tag === 'merge') {
+    if (level.mayModify && (tag === 'insert' || tag === 'update' || tag === 'delete' || tag === 'merge')) {
+      level.mayModify = false;
       return this.modify(index, level);
     }
     if (tag === 'values' || tag === 'table' || !startsQuery(reader, index)) return this.keyword(index, level);
@@ -186,9 +199,7 @@ class QueryWalker {
       level.queryAt = index + 1;
       return index + 1;
     }
-    const isPivot = tag !== 'describe' && tag !== 'summarize' && tag !== 'show';
-    const isStatement = isPivot ? hasPivotClause(tokens, index, level.to) : tag !== 'show';
-    if (!isStatement) return index + 1;
+    if (tag === 'show' && showsCatalog(tokens, index)) return level.to;
     level.clause = 'after-from';
     return this.source(index + 1, level);
   }
@@ -200,14 +211,17 @@ class QueryWalker {
     const isCteBody = tokens.tag(index - 2) === 'as' || tokens.tag(index - 2) === 'materialized';
     const hasPreposition = tokens.tag(index + 1) === 'into' || tokens.tag(index + 1) === 'from';
     if (isNested && !isCteBody && !hasPreposition && tokens.tag(index) !== 'update') return index + 1;
-    const head = readModifyHead(this.reader, index, level.to);
-    if (head === undefined) return index + 1;
+    const next = readModifyHead(this.reader, index, level.to);
+    if (next === undefined) return index + 1;
     level.clause = 'modify';
-    level.queryAt = tokens.tag(index) === 'insert' ? head.next : -1;
-    level.awaitsUsing = tokens.tag(index) === 'delete' || tokens.tag(index) === 'merge';
+    if (tokens.tag(index) === 'insert') {
+      level.queryAt = next;
+      return next;
+    }
+    level.awaitsUsing = tokens.tag(index) !== 'update';
     this.openAliases(index, level);
-    if (level.aliases) this.sources.defineAlias(level.aliases, head.next, head.target);
-    return head.next;
+    if (level.aliases) this.sources.defineAlias(level.aliases, next);
+    return next;
   }
 
   private keyword(index: number, level: Level): number {
@@ -219,7 +233,6 @@ class QueryWalker {
       return this.source(index + 1, level);
     }
     if (tag === 'table' && isTableQuery(tokens, index, level.queryAt)) {
-      level.clause = level.clause === 'expression' ? 'expression' : 'after-from';
       return this.sources.read(
         tokens.tag(index + 1) === '(' ? index : tokens.skip(index + 1, 'only'),
         undefined,

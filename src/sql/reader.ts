@@ -17,7 +17,9 @@ export class Reader {
   readonly opaque: OpaqueSql[] = [];
   readonly routines = new Map<string, RoutineUse>();
   /** The catalogs that the script has attached. */
-  readonly attached: string[] = [];
+  readonly attached = new Set<string>();
+  /** String tokens of the current statement that hold SQL, to be read when it has been. */
+  readonly sqlStrings: number[] = [];
   readonly initialNamespace: Namespace;
   namespace: Namespace;
   tokens: Tokens;

@@ -24,7 +24,7 @@ function place(reader: Reader, parts: string[]): string[] {
   const { catalog, homeCatalog } = reader.namespace;
   const name = parts[0] ?? '';
   if (parts.length > 1) return parts;
-  const isCatalog = name === homeCatalog || reader.attached.includes(name);
+  const isCatalog = name === homeCatalog || reader.attached.has(name);
   if (isCatalog && reader.rules.dialect === 'duckdb') return [name, 'main'];
   return catalog === undefined ? parts : [catalog, name];
 }
@@ -34,10 +34,10 @@ export function readAttach(reader: Reader, verb: number, to: number): void {
   reader.statement.kind = 'setting';
   const as = tokens.find('as', verb, to);
   const file = tokens.find('<string>', verb, to);
-  if (as >= 0) reader.attached.push(partAt(tokens, as + 1, rules));
+  if (as >= 0) reader.attached.add(partAt(tokens, as + 1, rules));
   else if (file >= 0) {
     const base = partAt(tokens, file, rules).split(/[/\\]/).at(-1) ?? '';
-    reader.attached.push(base.split('.')[0] ?? '');
+    reader.attached.add(base.split('.')[0] ?? '');
   }
 }
 

@@ -52,13 +52,14 @@ export class Sources {
     return name.next;
   }
 
-  /** Defines the alias at `index` or, failing that, the one implied by the table's name. */
+  /** Defines the alias at `index` or, failing that, the one that BigQuery takes from the table's name. */
   defineAlias(aliases: AliasScope, index: number, table?: WrittenName): void {
     const { tokens, rules } = this.reader;
     const at = tokens.tag(index) === 'as' ? index + 1 : index;
     const isAlias =
       at > index ? tokens.isName(at) : tokens.tag(at) === '<word>' || tokens.tag(at) === '<quoted>';
-    const alias = isAlias ? partAt(tokens, at, rules) : table?.parts.at(-1);
+    const implied = rules.dialect === 'bigquery' ? table?.parts.at(-1) : undefined;
+    const alias = isAlias ? partAt(tokens, at, rules) : implied;
     // After `sales.sales`, a dotted name is far more likely another table in that schema.
     if (alias === undefined || (table?.parts.length === 2 && alias === table.parts[0])) return;
     aliases.define(localName(alias, rules), index - 1);

@@ -1,7 +1,7 @@
 import { readAlter, readDrop } from './alter.ts';
 import { afterControlFlow, statementEnd } from './blocks.ts';
 import { readCreate } from './create.ts';
-import { readDeferred } from './embedded.ts';
+import { readDeferred, readSqlInString } from './embedded.ts';
 import { startsQuery } from './modify.ts';
 import { readQuery } from './query.ts';
 import type { Reader } from './reader.ts';
@@ -72,6 +72,7 @@ export function readStatements(reader: Reader): Statement[] {
       const verb = reader.rules.scripting ? afterControlFlow(reader, from, to) : from;
       if (verb < to) readStatement(reader, verb, to);
       if (verb > from && reader.statement.kind === 'query') reader.statement.kind = 'other';
+      while (reader.sqlStrings.length > 0) readSqlInString(reader, reader.sqlStrings.pop() ?? 0);
       statements.push(reader.endStatement());
       reader.onStatement?.(from, to);
     }

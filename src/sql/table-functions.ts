@@ -1,5 +1,6 @@
 // Most table functions read no table. These are the ones that do.
 import type { Reader } from './reader.ts';
+import type { Tokens } from './tokens.ts';
 import { nameInString, type WrittenName } from './written-name.ts';
 
 /** Functions that execute SQL given as text in the same warehouse, by dialect and name. */
@@ -32,6 +33,9 @@ export function readTableFunction(
   const close = tokens.closer(callee.next);
   if (EXECUTES_TEXT.has(`${rules.dialect} ${name}`)) {
     reader.cannotKnow(`${name.toLowerCase()}()`, first, close);
+    // The warning stands, but there is no reason to miss the tables that are in plain sight.
+    const isConstant = tokens.tag(callee.next + 1) === '<string>' && endsItem(tokens, callee.next + 2);
+    if (isConstant && !reader.enclosingString) reader.sqlStrings.push(callee.next + 1);
   } else if (rules.dialect === 'duckdb' && TAKES_TABLE.has(name)) {
     const tables = constantNames(reader, callee.next + 1);
     if (tables === undefined) reader.cannotKnow('a computed name', first, close);
@@ -42,18 +46,21 @@ export function readTableFunction(
 /** The names in an argument that is a string, a list of strings or a bare name. */
 function constantNames(reader: Reader, argument: number): WrittenName[] | undefined {
   const { tokens, rules } = reader;
-  const endsItem = (index: number) => tokens.tag(index) === ',' || tokens.tag(index) === ')';
   if (tokens.tag(argument) !== '(') {
     // In a macro, a bare name may be a parameter.
     const mayBeBare = !reader.deferred && tokens.isName(argument);
     const name = mayBeBare ? reader.nameAt(argument) : nameInString(tokens, argument, rules);
-    return name && endsItem(name.next) ? [name] : undefined;
+    return name && endsItem(tokens, name.next) ? [name] : undefined;
   }
   const names: WrittenName[] = [];
   for (let index = argument + 1; index < tokens.closer(argument); index += 2) {
     const name = nameInString(tokens, index, rules);
-    if (name === undefined || !endsItem(name.next)) return undefined;
+    if (name === undefined || !endsItem(tokens, name.next)) return undefined;
     names.push(name);
   }
-  return endsItem(tokens.next(argument)) ? names : undefined;
+  return endsItem(tokens, tokens.next(argument)) ? names : undefined;
+}
+
+function endsItem(tokens: Tokens, index: number): boolean {
+  return tokens.tag(index) === ',' || tokens.tag(index) === ')';
 }

@@ -18,20 +18,18 @@ export const FIRST_KEYWORD = SHAPES.length;
 // biome-ignore format: one word a line would fill pages
 const KEYWORDS = [
   'abort', 'all', 'alter', 'analyse', 'analyze', 'append', 'as', 'atomic', 'attach', 'begin', 'by', 'call',
-  'cascade', 'case', 'checkpoint', 'clone', 'column', 'comment', 'commit', 'conflict', 'connect', 'copy',
-  'create', 'cycle', 'database', 'declare', 'default', 'delete', 'desc', 'describe', 'detach', 'distinct',
-  'do', 'drop', 'else', 'elseif', 'end', 'except', 'exception', 'exec', 'execute', 'exists', 'explain',
-  'export', 'external', 'first', 'for', 'force', 'from', 'function', 'grant', 'group', 'identifier', 'if',
-  'immediate', 'import', 'in', 'index', 'inherit', 'inherits', 'insert', 'install', 'intersect', 'into',
-  'is', 'join', 'key', 'language', 'last', 'lateral', 'let', 'like', 'load', 'local', 'lock', 'loop',
-  'macro', 'materialized', 'merge', 'no', 'not', 'of', 'on', 'only', 'optimize', 'or', 'order', 'overwrite',
-  'partition', 'pivot', 'pivot_longer', 'pivot_wider', 'pragma', 'prepare', 'procedure', 'query',
-  'query_table', 'recursive', 'references', 'refresh', 'release', 'rename', 'repeat', 'replace', 'reset',
-  'return', 'returning', 'returns', 'revoke', 'rollback', 'rows', 'savepoint', 'schema', 'search', 'secret',
-  'select', 'session', 'set', 'share', 'show', 'start', 'summarize', 'swap', 'table', 'temp', 'temporary',
-  'then', 'to', 'transaction', 'trigger', 'trim', 'truncate', 'undrop', 'union', 'unload', 'unpivot',
-  'until', 'update', 'use', 'using', 'vacuum', 'values', 'variable', 'view', 'volatile', 'when', 'where',
-  'while', 'window', 'with', 'work',
+  'case', 'clone', 'column', 'comment', 'commit', 'conflict', 'connect', 'copy', 'create', 'cycle',
+  'database', 'declare', 'default', 'delete', 'describe', 'detach', 'distinct', 'do', 'drop', 'else',
+  'elseif', 'end', 'except', 'exception', 'exec', 'execute', 'exists', 'explain', 'export', 'first', 'for',
+  'from', 'function', 'grant', 'group', 'identifier', 'if', 'import', 'index', 'inherit', 'inherits',
+  'insert', 'intersect', 'into', 'is', 'join', 'key', 'language', 'last', 'lateral', 'like', 'load',
+  'local', 'lock', 'loop', 'macro', 'materialized', 'merge', 'no', 'not', 'of', 'on', 'only', 'or', 'order',
+  'overwrite', 'partition', 'pivot', 'pivot_longer', 'pivot_wider', 'pragma', 'prepare', 'procedure',
+  'recursive', 'references', 'refresh', 'rename', 'repeat', 'replace', 'reset', 'return', 'returning',
+  'revoke', 'rollback', 'rows', 'schema', 'search', 'secret', 'select', 'session', 'set', 'share', 'show',
+  'start', 'summarize', 'swap', 'table', 'temp', 'temporary', 'then', 'to', 'transaction', 'trigger',
+  'trim', 'truncate', 'undrop', 'union', 'unload', 'unpivot', 'until', 'update', 'use', 'using', 'vacuum',
+  'values', 'variable', 'view', 'volatile', 'when', 'where', 'while', 'window', 'with', 'work',
 ] as const;
 
 /** What a token is: a keyword in lower case, a punctuation mark, or a class in angle brackets. */

@@ -14,7 +14,7 @@ const AMPERSAND = 0x26;
 const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
 const NUMBER = /0[xob][\da-f_]+|[\d_]+(?:\.[\d_]*)?(?:e[+-]?\d+)?/iy;
 /** Snowflake's `@stage/path` and `file://path`, in which `//` and `/*` open no comment. */
-const LOCATION = /(?:"[^"]*"|[^\s;,()'"])+/y;
+const LOCATION = /[^\s;,()'"]+/y;
 const UNICODE_SPACE = /[\s\u200b-\u200d\u2060]/;
 
 const STARTS_WORD = 2;

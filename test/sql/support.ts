@@ -14,3 +14,8 @@ export function read(sql: string, dialect: Dialect = 'duckdb') {
 export function tablesOf(uses: { table: string }[]) {
   return uses.map((use) => use.table).sort();
 }
+
+/** The text that a span covers. */
+export function textOf(sql: string, span?: { start: number; end: number }) {
+  return span && sql.slice(span.start, span.end);
+}
