@@ -1,7 +1,7 @@
 import type { DataTest } from '../manifest/types.ts';
 import { quoteColumn, quoteLiteral, quoteTable, readScript } from '../sql/index.ts';
 import type { Dialect } from '../sql/types.ts';
-import { SqlError } from './errors.ts';
+import { Aborted, SqlError } from './errors.ts';
 import { type Session, scalar } from './session.ts';
 import type { TestResult } from './types.ts';
 
@@ -16,6 +16,16 @@ export async function runTests(session: Session, tests: DataTest[]): Promise<Tes
   const results: TestResult[] = [];
   for (const test of tests) results.push(await runTest(session, test));
   return results;
+}
+
+/** For tests outside a job, which have no outcome to say that they were aborted. */
+export async function runTestsAlone(session: Session, tests: DataTest[]): Promise<TestResult[]> {
+  try {
+    return await runTests(session, tests);
+  } catch (cause) {
+    if (!(cause instanceof Aborted)) throw cause;
+    return tests.map((test) => ({ test, count: 0, error: 'The test was cancelled.' }));
+  }
 }
 
 /** Stops at a test that cannot run, after which the transaction would refuse the rest. */

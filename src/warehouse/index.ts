@@ -17,6 +17,10 @@ export async function openWarehouse(
       const { duckDbWarehouse } = await import('./duckdb/warehouse.ts');
       return duckDbWarehouse(config, naming, root);
     }
+    case 'postgres': {
+      const { postgresWarehouse } = await import('./postgres/warehouse.ts');
+      return postgresWarehouse(config, naming, root);
+    }
     default:
       throw new Unavailable(`There is no adapter for ${config.type}.`);
   }

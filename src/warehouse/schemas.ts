@@ -9,7 +9,7 @@ export const OWN_SCHEMA = '_etlcraft';
 
 /** The unquoted name of the schema in which unqualified names resolve. */
 export function defaultSchema(naming: Naming): string {
-  return nameParts(tableName('t', naming), naming.dialect).at(-2) ?? naming.schema;
+  return nameParts(tableName('t', naming) ?? '', naming.dialect).at(-2) ?? naming.schema;
 }
 
 /** Creates what is missing outside any transaction and one at a time, because concurrent creations conflict. */
@@ -87,5 +87,16 @@ export async function createSchema(session: Session, schema: string): Promise<vo
     throw new SqlError(`Cannot create the schema ${schema}: ${cause.message}`, {
       help: "Create it beforehand, or let the warehouse's user create schemas.",
     });
+  }
+}
+
+export async function createOwnTable(session: Session, table: string, columns: string): Promise<void> {
+  if (await session.columns(table)) return;
+  await createSchema(session, OWN_SCHEMA);
+  try {
+    await session.run(`create table if not exists ${table} (${columns})`);
+  } catch (cause) {
+    const anotherProcessWon = cause instanceof SqlError && (await session.columns(table));
+    if (!anotherProcessWon) throw cause;
   }
 }

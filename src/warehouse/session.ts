@@ -26,6 +26,23 @@ export function textOf({ sql, start, end }: Excerpt): string {
   return sql.slice(start, end);
 }
 
+/** A CREATE statement with another name for its target, and without its OR REPLACE unless that is kept. */
+export function creationUnder(
+  sql: string,
+  { start, end, orReplace }: Statement,
+  target: Span,
+  name: string,
+  keepOrReplace: boolean,
+): (string | Excerpt)[] {
+  const cut = orReplace && !keepOrReplace ? orReplace : { start, end: start };
+  return [
+    { sql, start, end: cut.start },
+    { sql, start: cut.end, end: target.start },
+    name,
+    { sql, start: target.end, end },
+  ];
+}
+
 /** Runs the user's SQL joined with our own, and points any error into the user's. */
 export async function runSpan(session: Session, ...parts: (string | Excerpt)[]): Promise<number | null> {
   const texts = parts.map((part) => (typeof part === 'string' ? part : textOf(part)));
@@ -55,12 +72,12 @@ function originalOffset(parts: (string | Excerpt)[], sentOffset: number | undefi
 /** Runs statements in order, and sums the rows of those that count. */
 export async function runEach(
   statements: Statement[],
-  run: (statement: Statement) => Promise<number | null>,
+  run: (statement: Statement, index: number) => Promise<number | null>,
 ): Promise<number | null> {
   let total: number | null = null;
-  for (const statement of statements) {
+  for (const [index, statement] of statements.entries()) {
     try {
-      const rows = await run(statement);
+      const rows = await run(statement, index);
       if (statement.countsRows && rows !== null) total = (total ?? 0) + rows;
     } catch (cause) {
       if (cause instanceof SqlError) cause.offset ??= statement.start;

@@ -24,6 +24,7 @@ export class Database {
   /** Set if the file is to go by another name than its stem. */
   readonly #alias: string | undefined;
   readonly #turns = new Turns();
+  readonly #queue = new Turns();
   #instance: Promise<DuckDBInstance> | undefined;
   #idle: DuckDbSession[] = [];
   #holders = 0;
@@ -75,6 +76,12 @@ export class Database {
       if (alone && this.#config.path !== IN_MEMORY) await this.#reopen();
       this.#turns.leave();
     }
+  }
+
+  /** For work that would conflict with its like, such as two loads of one seed. */
+  async oneAtATime<T>(work: () => Promise<T>): Promise<T> {
+    await this.#queue.enter(true);
+    return work().finally(() => this.#queue.leave());
   }
 
   async close(): Promise<void> {

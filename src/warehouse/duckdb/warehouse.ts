@@ -1,10 +1,12 @@
 import type { DuckDbConfig } from '../../manifest/types.ts';
 import type { Naming, Statement, StatementKind } from '../../sql/types.ts';
-import { runTests } from '../data-tests.ts';
+import { runTestsAlone } from '../data-tests.ts';
 import { diagnose } from '../diagnose.ts';
 import { outcomeOf } from '../errors.ts';
+import { loadSeed, type SeedLoad } from '../seeds/load.ts';
 import { applyJob } from '../transactional/apply.ts';
 import { createMarkerTable, removeMarkers, settleMarker } from '../transactional/markers.ts';
+import { storeSeed } from '../transactional/seed.ts';
 import type { Connection, Job, Outcome, Warehouse } from '../types.ts';
 import { Database } from './database.ts';
 import type { DuckDbSession } from './session.ts';
@@ -41,8 +43,14 @@ function connectionTo(database: Database, naming: Naming, root: string): Connect
       }),
     removeMarkers: (store, before, keep) =>
       database.use((session) => removeMarkers(session, store, before, keep)),
-    test: (tests, signal) => useOnce((session) => runTests(session, tests), signal),
-    loadSeed: async () => ({ status: 'failed', message: `Seeds cannot be loaded from ${root}.`, help: '' }),
+    test: (tests, signal) => useOnce((session) => runTestsAlone(session, tests), signal),
+    loadSeed: (table, seed, signal) =>
+      database.oneAtATime(() =>
+        useOnce((session) => {
+          const store: SeedLoad['store'] = (columns, record) => storeSeed(session, table, columns, record);
+          return loadSeed(session, database.schemas, { table, seed, root, store });
+        }, signal),
+      ),
     columns: (table) => database.use((session) => session.columns(table)),
     diagnose: () => useOnce((session) => diagnose(session, naming)),
     query: (sql) => useOnce((session) => session.rows(sql)),

@@ -1,6 +1,6 @@
 import { quoteLiteral } from '../../sql/index.ts';
 import { fencedError, SqlError } from '../errors.ts';
-import { createSchema, OWN_SCHEMA, type Schemas } from '../schemas.ts';
+import { createOwnTable, OWN_SCHEMA, type Schemas } from '../schemas.ts';
 import type { Session } from '../session.ts';
 import type { Marker, Settlement } from '../types.ts';
 
@@ -13,17 +13,6 @@ type State = 'committed' | 'started' | 'fenced' | 'abandoned';
 
 export function createMarkerTable(session: Session, schemas: Schemas): Promise<void> {
   return schemas.once(MARKERS, () => createOwnTable(session, MARKERS, MARKER_COLUMNS));
-}
-
-export async function createOwnTable(session: Session, table: string, columns: string): Promise<void> {
-  if (await session.columns(table)) return;
-  await createSchema(session, OWN_SCHEMA);
-  try {
-    await session.run(`create table if not exists ${table} (${columns})`);
-  } catch (cause) {
-    const anotherProcessWon = cause instanceof SqlError && (await session.columns(table));
-    if (!anotherProcessWon) throw cause;
-  }
 }
 
 export function insertMarker(session: Session, marker: Marker, state: State, rows: number | null): string {

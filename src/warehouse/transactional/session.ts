@@ -14,6 +14,8 @@ export interface TransactionalSession extends Session {
   rollback(): Promise<void>;
   /** False for a view, and for a name that nothing has. */
   isTable(table: string): Promise<boolean>;
+  /** Fills a temporary table of text columns. */
+  appendText(table: string, columns: (string | null)[][]): Promise<void>;
   /** Runs some of a job's statements, and sums their rows. */
   runStatements(job: Job, statements: Statement[]): Promise<number | null>;
   /** Puts a query's table or view in the place of whatever has that name. Comes first in its transaction. */

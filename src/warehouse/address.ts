@@ -1,0 +1,32 @@
+/** A server's URL, taken apart so that messages can name the server and keep its secrets. */
+export interface Address {
+  /** Host and port. */
+  server: string;
+  hideSecrets(text: string): string;
+}
+
+export function addressOf(url: string, otherSecrets: (string | undefined)[] = []): Address {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  const inUrl = parsed
+    ? [parsed.password, decoded(parsed.password), parsed.searchParams.get('password')]
+    : [];
+  const secrets = [url, ...inUrl, ...otherSecrets].filter((secret): secret is string => Boolean(secret));
+  return {
+    server: parsed?.host || 'the configured address',
+    hideSecrets: (text) => secrets.reduce((hidden, secret) => hidden.replaceAll(secret, '***'), text),
+  };
+}
+
+export function decoded(urlPart: string): string {
+  try {
+    return decodeURIComponent(urlPart);
+  } catch {
+    return urlPart;
+  }
+}
+
+/** A failure to connect to every address of a host has a code, but no message. */
+export function reasonOf(cause: unknown): string {
+  const { message, code } = cause as { message?: string; code?: string };
+  return message || code || String(cause);
+}

@@ -1,0 +1,42 @@
+import { createHash } from 'node:crypto';
+import { Unavailable } from '../../diagnostics/failure.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session.ts';
+import { settleMarker } from '../transactional/markers.ts';
+import type { Marker, Settlement } from '../types.ts';
+
+const TRIES = 5;
+
+/** Takes an advisory lock by which `settle` finds this backend. Unlike a setting, no script changes it. */
+export async function claimAttempt(session: Session, marker: Marker): Promise<void> {
+  await session.run(`select pg_catalog.pg_advisory_lock_shared(${lockKey(marker).join(', ')})`);
+}
+
+/** Ends the attempt's backend, whose open transaction would otherwise hold the marker and its tables. */
+export async function settle(session: Session, marker: Marker): Promise<Settlement> {
+  const [high, low] = lockKey(marker);
+  const terminate = `select pg_terminate_backend(pid) from pg_locks
+    where locktype = 'advisory' and classid = ${high} and objid = ${low} and objsubid = 2`;
+  let reason = '';
+  const note = (cause: unknown) => {
+    if (!(cause instanceof SqlError)) throw cause;
+    reason ||= cause.message;
+    return undefined;
+  };
+  await session.run(`set lock_timeout = '2s'`);
+  for (let tries = 0; tries < TRIES; tries += 1) {
+    // Another user's backend cannot be ended, but the marker may still fence it.
+    await session.run(terminate).catch(note);
+    const settlement = await settleMarker(session, marker).catch(note);
+    if (settlement) return settlement;
+  }
+  throw new Unavailable(
+    `Cannot tell whether an interrupted transform committed: ${reason}`,
+    "End its session on the warehouse, or grant pg_signal_backend to the warehouse's user.",
+  );
+}
+
+function lockKey({ store, attempt }: Marker): [number, number] {
+  const digest = createHash('sha256').update(`${store} ${attempt}`).digest();
+  return [digest.readUInt32BE(0) >>> 1, digest.readUInt32BE(4) >>> 1];
+}

@@ -1,0 +1,62 @@
+import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+import type { Seed } from '../../manifest/types.ts';
+import { readCells, type TextColumn } from './cells.ts';
+import { ColumnReader, type TypedColumn } from './column.ts';
+import { startsWithYear } from './dates.ts';
+import { decodeSeed } from './file.ts';
+import { NUMBER } from './numbers.ts';
+import { putInYaml, SeedProblem } from './problem.ts';
+
+/** Throws `SeedProblem`. The connection must be allowed to read files; nothing is created in it. */
+export async function readSeed(duckDb: DuckDBConnection, seed: Seed, bytes: Buffer): Promise<TypedColumn[]> {
+  const table = await readCells(duckDb, seed, decodeSeed(seed, bytes));
+  refuseMissingHeader(seed, table.columns);
+  const declared = declaredTypes(seed, table.columns);
+  const typed: TypedColumn[] = [];
+  for (const column of table.columns) {
+    const reader = new ColumnReader(duckDb, seed, table, column);
+    const type = declared.get(column);
+    typed.push(await (type === undefined ? reader.detect() : reader.convert(type)));
+  }
+  return typed;
+}
+
+/** Reads in a throwaway database, so that every engine gets the same rows. */
+export async function readSeedApart(seed: Seed, bytes: Buffer): Promise<TypedColumn[]> {
+  const instance = await DuckDBInstance.create(':memory:', { threads: '1' });
+  const connection = await instance.connect();
+  try {
+    await connection.run("set timezone = 'UTC'");
+    return await readSeed(connection, seed, bytes);
+  } finally {
+    connection.closeSync();
+    instance.closeSync();
+  }
+}
+
+function declaredTypes(seed: Seed, columns: TextColumn[]): Map<TextColumn, string> {
+  const types = new Map<TextColumn, string>();
+  for (const [name, type] of Object.entries(seed.columns)) {
+    const column = columns.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+    if (!column) {
+      const names = columns.map((candidate) => candidate.name).join(', ');
+      throw new SeedProblem(
+        `${seed.file} has no column ${name}, which its YAML names.`,
+        `Its columns are: ${names}.`,
+      );
+    }
+    types.set(column, type.trim());
+  }
+  return types;
+}
+
+/** Later columns may well be named after years, but hardly the first. */
+function refuseMissingHeader(seed: Seed, [first]: TextColumn[]): void {
+  if (!first || seed.options.header !== undefined || seed.options.names !== undefined) return;
+  if (!NUMBER.test(first.name) && !startsWithYear(first.name)) return;
+  throw new SeedProblem(
+    `The header starts with ${first.name}, so it looks like a row of data.`,
+    `Add a line of column names, or ${putInYaml(seed.file, 'options: {header: false, names: [...]}')}. If it is the header, say \`header: true\` there.`,
+    1,
+  );
+}

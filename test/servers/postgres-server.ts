@@ -1,0 +1,89 @@
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync } from 'node:fs';
+import { appendFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import pg from 'pg';
+import { freePorts } from './support.ts';
+
+const DEBIAN_VERSIONS = '/usr/lib/postgresql';
+
+export interface PostgresServer {
+  /** Of a superuser, with its password. */
+  url: string;
+  /** Stops it as a crash would, and starts it again on the same port. */
+  restart(): Promise<void>;
+  /** Also removes its data. */
+  stop(): Promise<void>;
+}
+
+/** A throwaway server on loopback. */
+export async function startPostgres(): Promise<PostgresServer> {
+  const binaries = findBinaries();
+  const folder = await mkdtemp(join(tmpdir(), 'etlcraft-postgres-'));
+  const data = join(folder, 'data');
+  const log = join(folder, 'log');
+  const [port] = await freePorts(1);
+  const password = randomBytes(12).toString('hex');
+
+  const isRoot = process.getuid?.() === 0;
+  const run = (program: string, ...args: string[]) => {
+    const command = [join(binaries, program), ...args];
+    const [file = '', ...rest] = isRoot ? ['runuser', '-u', 'nobody', '--', ...command] : command;
+    return promisify(execFile)(file, rest, { cwd: folder });
+  };
+  const start = () =>
+    run('pg_ctl', 'start', '--wait', '-D', data, '-l', log).catch(async (cause: unknown) => {
+      throw new Error(`PostgreSQL did not start:\n${await readFile(log, 'utf8')}`, { cause });
+    });
+  const halt = () => run('pg_ctl', 'stop', '--wait', '-D', data, '-m', 'immediate');
+
+  await writeFile(join(folder, 'password'), password);
+  if (isRoot) await promisify(execFile)('chown', ['-R', 'nobody', folder]);
+  const authentication = ['-U', 'etlcraft', '--pwfile=password', '--auth=scram-sha-256'];
+  await run('initdb', '-D', data, ...authentication, '--encoding=UTF8', '--locale=C', '--no-sync');
+  const settings = [
+    `port = ${port}`,
+    "listen_addresses = '127.0.0.1'",
+    "unix_socket_directories = ''",
+    "timezone = 'UTC'",
+  ];
+  await appendFile(join(data, 'postgresql.conf'), `${settings.join('\n')}\n`);
+  await start();
+
+  return {
+    url: `postgres://etlcraft:${password}@127.0.0.1:${port}/postgres`,
+    async restart() {
+      await halt();
+      await start();
+    },
+    async stop() {
+      await halt();
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+/** Makes an empty database on a server, and gives its URL. */
+export async function createDatabase(serverUrl: string): Promise<string> {
+  const name = `test_${randomBytes(6).toString('hex')}`;
+  const client = new pg.Client(serverUrl);
+  await client.connect();
+  await client.query(`create database ${name}`).finally(() => client.end());
+  return new URL(`/${name}`, serverUrl).href;
+}
+
+function findBinaries(): string {
+  const versions = existsSync(DEBIAN_VERSIONS) ? readdirSync(DEBIAN_VERSIONS) : [];
+  const newestFirst = versions.toSorted((a, b) => Number(b) - Number(a));
+  const folders = [
+    ...(process.env.PATH ?? '').split(delimiter),
+    ...newestFirst.map((version) => join(DEBIAN_VERSIONS, version, 'bin')),
+  ];
+  const found = folders.find((folder) => existsSync(join(folder, 'initdb')));
+  if (found === undefined)
+    throw new Error("No initdb on PATH. Install Debian's or conda-forge's postgresql.");
+  return found;
+}

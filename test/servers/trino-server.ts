@@ -1,0 +1,156 @@
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { pbkdf2Sync, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, open, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { Trino } from 'trino-client';
+import { freePorts, hasEnded, untilReady } from './support.ts';
+
+const START_TIMEOUT_MS = 300_000;
+const USER = 'etlcraft';
+/** Cloud connectors probe outside addresses, so only these are loaded. */
+const PLUGINS = ['memory', 'tpch', 'password-authenticators'];
+const JAVA_OPTIONS = [
+  '-Xmx1G',
+  '-XX:TieredStopAtLevel=1',
+  '-XX:ReservedCodeCacheSize=256M',
+  '-Djdk.attach.allowAttachSelf=true',
+  '-Duser.timezone=UTC',
+];
+
+/** The keys of a warehouse's configuration that reach the listener with TLS. */
+export interface TrinoTls {
+  url: string;
+  user: string;
+  password: string;
+  ca_file: string;
+}
+
+export interface TrinoServer {
+  /** Plain HTTP, for any user name and no password. The catalogs are `memory` and `tpch`. */
+  url: string;
+  tls: TrinoTls;
+  stop(): Promise<void>;
+}
+
+/** A throwaway coordinator and one worker on loopback, from the conda-forge prefix in TRINO_HOME. */
+export async function startTrino(): Promise<TrinoServer> {
+  const home = process.env.TRINO_HOME ?? '';
+  if (!existsSync(join(home, 'opt/trino-server/lib'))) {
+    throw new Error("Set TRINO_HOME to a prefix in which conda-forge's trino-server is installed.");
+  }
+  const folder = await mkdtemp(join(tmpdir(), 'etlcraft-trino-'));
+  const [port, tlsPort, workerPort] = await freePorts(3);
+  const url = `http://127.0.0.1:${port}`;
+  const password = randomBytes(12).toString('hex');
+  const tls = { url: `https://127.0.0.1:${tlsPort}`, user: USER, password, ca_file: join(folder, 'ca.pem') };
+  const keystore = await makeCertificate(home, folder, tls.ca_file);
+  const shared = [
+    `discovery.uri=${url}`,
+    `internal-communication.shared-secret=${randomBytes(32).toString('hex')}`,
+  ];
+
+  const coordinator = await startNode(home, folder, 'coordinator', {
+    'etc/config.properties': [
+      ...shared,
+      'coordinator=true',
+      'node-scheduler.include-coordinator=false',
+      `http-server.http.port=${port}`,
+      'http-server.https.enabled=true',
+      `http-server.https.port=${tlsPort}`,
+      `http-server.https.keystore.path=${keystore.path}`,
+      `http-server.https.keystore.key=${keystore.key}`,
+      'http-server.authentication.type=PASSWORD',
+      'http-server.authentication.allow-insecure-over-http=true',
+    ],
+    'etc/password-authenticator.properties': [
+      'password-authenticator.name=file',
+      'file.password-file=etc/passwords',
+    ],
+    'etc/passwords': [`${USER}:${hashPassword(password)}`],
+  });
+  const worker = await startNode(home, folder, 'worker', {
+    'etc/config.properties': [...shared, 'coordinator=false', `http-server.http.port=${workerPort}`],
+  });
+  const nodes = [coordinator, worker];
+  const stop = async () => {
+    await Promise.all(
+      nodes.filter((node) => !hasEnded(node)).map((node) => node.kill('SIGKILL') && once(node, 'exit')),
+    );
+    await rm(folder, { recursive: true, force: true });
+  };
+
+  try {
+    await untilReady(() => queryOnWorker(url), nodes, Date.now() + START_TIMEOUT_MS);
+  } catch (cause) {
+    const logs = await Promise.all(
+      ['coordinator', 'worker'].map((id) => readFile(join(folder, id, 'log'), 'utf8')),
+    );
+    await stop();
+    throw new Error(`Trino did not start:\n${logs.map((log) => log.slice(-3000)).join('\n')}`, { cause });
+  }
+  return { url, tls, stop };
+}
+
+async function startNode(
+  home: string,
+  parent: string,
+  id: string,
+  files: Record<string, string[]>,
+): Promise<ChildProcess> {
+  const cwd = join(parent, id);
+  const catalogs = {
+    'etc/catalog/memory.properties': ['connector.name=memory'],
+    'etc/catalog/tpch.properties': ['connector.name=tpch'],
+  };
+  for (const [name, lines] of Object.entries({ ...files, ...catalogs })) {
+    await mkdir(dirname(join(cwd, name)), { recursive: true });
+    await writeFile(join(cwd, name), `${lines.join('\n')}\n`);
+  }
+  await mkdir(join(cwd, 'plugin'));
+  for (const plugin of PLUGINS) {
+    await symlink(join(home, 'opt/trino-server/plugin', plugin), join(cwd, 'plugin', plugin));
+  }
+  const addresses = ['bind-ip', 'internal-address', 'external-address'].map(
+    (key) => `-Dnode.${key}=127.0.0.1`,
+  );
+  const identity = ['-Dconfig=etc/config.properties', '-Dnode.environment=test', `-Dnode.id=${id}`];
+  const main = ['-cp', join(home, 'opt/trino-server/lib/*'), 'io.trino.server.TrinoServer'];
+  const log = await open(join(cwd, 'log'), 'w');
+  const node = spawn(join(home, 'bin/java'), [...JAVA_OPTIONS, ...addresses, ...identity, ...main], {
+    cwd,
+    stdio: ['ignore', log.fd, log.fd],
+  });
+  await log.close();
+  process.once('exit', () => node.kill('SIGKILL'));
+  return node;
+}
+
+async function makeCertificate(home: string, folder: string, pemFile: string) {
+  const keystore = { path: join(folder, 'keystore.p12'), key: randomBytes(12).toString('hex') };
+  const entry = ['-alias', 'trino', '-keystore', keystore.path, '-storepass', keystore.key];
+  const keytool = (...args: string[]) => promisify(execFile)(join(home, 'bin/keytool'), [...args, ...entry]);
+  await keytool('-genkeypair', '-keyalg', 'RSA', '-dname', 'CN=127.0.0.1', '-ext', 'san=ip:127.0.0.1');
+  await keytool('-exportcert', '-rfc', '-file', pemFile);
+  return keystore;
+}
+
+function hashPassword(password: string): string {
+  const iterations = 1000;
+  const salt = randomBytes(16);
+  const hash = pbkdf2Sync(password, salt, iterations, 64, 'sha1');
+  return `${iterations}:${salt.toString('hex')}:${hash.toString('hex')}`;
+}
+
+/** The status page says ready before the worker has joined. */
+async function queryOnWorker(server: string): Promise<void> {
+  const pages = await Trino.create({ server }).query({
+    user: USER,
+    query: 'select max(name) from tpch.tiny.nation',
+  });
+  const rows = await pages.fold<unknown[]>([], (page, earlier) => [...earlier, ...(page.data ?? [])]);
+  if (rows.length === 0) throw new Error('The cluster cannot run a query yet.');
+}

@@ -1,0 +1,28 @@
+import { describe } from 'vitest';
+import type { Bench } from './bench.ts';
+import { dataTestContract } from './contract/data-tests.ts';
+import { materializeContract } from './contract/materialize.ts';
+import { recoveryContract } from './contract/recovery.ts';
+import { scriptContract } from './contract/scripts.ts';
+import { seedContract } from './contract/seeds.ts';
+
+export interface Engine {
+  open(): Promise<Bench>;
+  /** What the warehouse is expected to declare. */
+  transactions: boolean;
+  /** Returns one column, `x`, and would take hours. */
+  endlessQuery: string;
+  /** How many endless queries the server is running, where it can be asked. */
+  endlessQueriesRunning?(bench: Bench): Promise<number>;
+  /** A statement that changes a setting, and a query that shows it. */
+  setting: { change: string; show: string };
+}
+
+/** What every warehouse must do. */
+export function warehouseContract(engine: Engine): void {
+  describe('scripts', () => scriptContract(engine));
+  describe('bare queries', () => materializeContract(engine));
+  describe('data tests', () => dataTestContract(engine));
+  describe('recovery', () => recoveryContract(engine));
+  describe('seeds', () => seedContract(engine));
+}
