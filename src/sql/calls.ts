@@ -47,10 +47,9 @@ function calledNames(reader: Reader, from: number, to: number): WrittenName[] {
 function meanings({ namespace, rules }: Reader, { parts }: WrittenName): string[] {
   const candidates = [namespace.resolve(parts), ...(namespace.alternatives(parts) ?? [])];
   if (rules.dialect === 'duckdb') {
-    // `price.with_tax()` calls `with_tax(price)`, and `main` is always searched.
+    // `price.with_tax()` calls `with_tax(price)`.
     const last = parts.slice(-1);
     candidates.push(namespace.resolve(last), ...(namespace.alternatives(last) ?? []));
-    candidates.push(namespace.resolve(['main', ...last]));
   } else if (rules.dialect === 'bigquery' && parts[0]?.includes('-') && parts.length === 2) {
     // In an expression, `total-shop.fee(x)` is a subtraction.
     candidates.push(namespace.resolve([parts[0].slice(parts[0].lastIndexOf('-') + 1), ...parts.slice(1)]));

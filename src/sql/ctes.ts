@@ -1,4 +1,5 @@
 import type { Tokens } from './tokens.ts';
+import type { Dialect } from './types.ts';
 
 /** One entry of a WITH clause, by token index. */
 export interface Cte {
@@ -56,10 +57,15 @@ function afterColumnOf(keyword: 'set' | 'using', tokens: Tokens, start: number):
 }
 
 /** The UNION after which a recursive entry sees itself, or -1. Before it, the name is still a table's. */
-export function recursionStart(tokens: Tokens, body: number): number {
+export function recursionStart(tokens: Tokens, body: number, dialect: Dialect): number {
   let open = body;
   while (tokens.tag(open + 1) === '(' && tokens.next(open + 1) === tokens.closer(open)) open++;
-  return tokens.find('union', open + 1, tokens.closer(open));
+  const close = tokens.closer(open);
+  let union = tokens.find('union', open + 1, close);
+  if (dialect !== 'duckdb') return union;
+  // DuckDB recurses in the last arm alone.
+  for (let later = union; later >= 0; later = tokens.find('union', later + 1, close)) union = later;
+  return union;
 }
 
 /** The common table expressions in scope. */

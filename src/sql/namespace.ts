@@ -9,13 +9,15 @@ export class Namespace {
   readonly homeCatalog: string | undefined;
   /** Never empty. Each entry is a schema's stored parts, with or without a catalog. */
   readonly path: readonly string[][];
-  readonly #prefixes: string[];
+  private readonly prefixes: string[];
 
   constructor(rules: DialectRules, homeCatalog: string | undefined, path: readonly string[][]) {
     this.rules = rules;
     this.homeCatalog = homeCatalog;
     this.path = path;
-    this.#prefixes = path.map((schema) => `${this.#print(schema, schema.length > 1)}.`);
+    this.prefixes = path.map((schema) => `${this.print(schema, schema.length > 1)}.`);
+    // Whatever the path says, DuckDB looks in the main schema last.
+    if (rules.dialect === 'duckdb' && !this.prefixes.includes('main.')) this.prefixes.push('main.');
   }
 
   /** The current catalog, if the path names one. */
@@ -31,15 +33,15 @@ export class Namespace {
   /** The printed name of the object with these stored parts. */
   resolve(parts: readonly string[]): string {
     const first = parts[0] ?? '';
-    if (parts.length === 1) return this.#prefixes[0] + printPart(first, this.rules);
-    if (parts.length > 2) return this.#print(parts, true);
+    if (parts.length === 1) return this.prefixes[0] + printPart(first, this.rules);
+    if (parts.length > 2) return this.print(parts, true);
     const name = parts[1] ?? '';
-    if (this.#namesHomeCatalog(first)) {
+    if (this.namesHomeCatalog(first)) {
       const schema = this.catalog === undefined || this.catalog === first ? this.path[0]?.at(-1) : 'main';
-      return this.#print([schema ?? 'main', name], false);
+      return this.print([schema ?? 'main', name], false);
     }
     const catalog = this.catalog;
-    return catalog === undefined ? this.#print(parts, false) : this.#print([catalog, first, name], true);
+    return catalog === undefined ? this.print(parts, false) : this.print([catalog, first, name], true);
   }
 
   /** What the printed names of a schema's tables start with. */
@@ -49,17 +51,17 @@ export class Namespace {
 
   /** What an unqualified name means in the later schemas of the path. */
   alternatives(parts: readonly string[]): string[] | undefined {
-    if (this.path.length === 1 || parts.length > 1) return undefined;
+    if (this.prefixes.length === 1 || parts.length > 1) return undefined;
     const name = printPart(parts[0] ?? '', this.rules);
-    return this.#prefixes.slice(1).map((prefix) => prefix + name);
+    return this.prefixes.slice(1).map((prefix) => prefix + name);
   }
 
   /** DuckDB accepts `catalog.table`, and refuses it as ambiguous if a schema has that name too. */
-  #namesHomeCatalog(qualifier: string): boolean {
+  private namesHomeCatalog(qualifier: string): boolean {
     return qualifier === this.homeCatalog && this.rules.dialect === 'duckdb';
   }
 
-  #print(parts: readonly string[], hasCatalog: boolean): string {
+  private print(parts: readonly string[], hasCatalog: boolean): string {
     const from = hasCatalog && parts[0] === this.homeCatalog ? 1 : 0;
     let printed = printPart(parts[from] ?? '', this.rules);
     for (let index = from + 1; index < parts.length; index++) {

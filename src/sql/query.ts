@@ -162,7 +162,7 @@ class QueryWalker {
     let position = 0;
     for (const cte of ctes) {
       const close = tokens.closer(cte.body);
-      const union = mayRecurse ? recursionStart(tokens, cte.body) : -1;
+      const union = mayRecurse ? recursionStart(tokens, cte.body, rules.dialect) : -1;
       this.sources.ctes.add(names[position++] ?? '', union < 0 ? close : union);
       this.walk(cte.body + 1, close, 'expression', level.outerAliases);
       next = cte.next;

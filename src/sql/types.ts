@@ -17,7 +17,10 @@ export interface Span {
 /** A table by its printed name, such as `shop.orders`, and where the script first names it. */
 export interface TableUse extends Span {
   table: string;
-  /** Under a search path of several schemas: what the name means, in order, if `table` does not exist. */
+  /**
+   * What an unqualified name means, in order, if `table` does not exist: the later schemas of the search
+   * path, which in DuckDB always ends with `main`.
+   */
   alternatives?: string[];
 }
 

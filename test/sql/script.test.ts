@@ -100,6 +100,10 @@ test('a search path of several schemas gives alternatives', () => {
   ]);
 });
 
+test('DuckDB falls back to the main schema', () => {
+  expect(read('use t; from a').reads).toMatchObject([{ table: 't.a', alternatives: ['main.a'] }]);
+});
+
 test.each([
   ["select 'a", "'a", /string is never closed/],
   ['select "a', '"a', /name is never closed/],
