@@ -13,6 +13,18 @@ export function keyColumns(output: Output, dialect: Dialect): string[] {
   return typed.map((name) => quoteColumn(name, dialect));
 }
 
+/** For a first build, where a misspelt key would otherwise go unnoticed until the second. */
+export async function checkKey(session: Session, output: Output, quotedTable: string): Promise<void> {
+  const key = keyColumns(output, session.dialect);
+  if (key.length === 0) return;
+  await session.run(`select ${key.join(', ')} from ${quotedTable} limit 0`).catch((cause: unknown) => {
+    if (!(cause instanceof SqlError)) throw cause;
+    throw new SqlError(cause.message, {
+      help: 'The query must return the columns of `unique_key` or `partition_by`.',
+    });
+  });
+}
+
 export function columnList(columns: Column[], dialect: Dialect): string {
   return columns.map((column) => quoteIdentifier(column.name, dialect)).join(', ');
 }

@@ -1,4 +1,3 @@
-import { Unavailable } from '../diagnostics/failure.ts';
 import type { WarehouseConfig } from '../manifest/types.ts';
 import type { Naming } from '../sql/types.ts';
 import type { Warehouse } from './types.ts';
@@ -21,7 +20,9 @@ export async function openWarehouse(
       const { postgresWarehouse } = await import('./postgres/warehouse.ts');
       return postgresWarehouse(config, naming, root);
     }
-    default:
-      throw new Unavailable(`There is no adapter for ${config.type}.`);
+    case 'trino': {
+      const { trinoWarehouse } = await import('./trino/warehouse.ts');
+      return trinoWarehouse(config, naming, root);
+    }
   }
 }

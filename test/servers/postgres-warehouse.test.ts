@@ -28,7 +28,7 @@ warehouseContract({
 
 describe('views over a replaced table', () => {
   const DESCRIBE_VIEWS = `select relname, relkind, relowner::regrole, relacl, reloptions, obj_description(oid),
-      (select array_agg(attacl::text) from pg_attribute where attrelid = c.oid and attnum > 0)
+      (select array_agg(attacl::text) from pg_attribute where attrelid = c.oid and attacl is not null)
     from pg_class c where relnamespace = current_schema()::regnamespace`;
 
   async function withViews(): Promise<Bench> {

@@ -3,7 +3,7 @@ import type { Bench } from './bench.ts';
 import { dataTestContract } from './contract/data-tests.ts';
 import { materializeContract } from './contract/materialize.ts';
 import { recoveryContract } from './contract/recovery.ts';
-import { scriptContract } from './contract/scripts.ts';
+import { scriptContract, transactionContract } from './contract/scripts.ts';
 import { seedContract } from './contract/seeds.ts';
 
 export interface Engine {
@@ -21,6 +21,7 @@ export interface Engine {
 /** What every warehouse must do. */
 export function warehouseContract(engine: Engine): void {
   describe('scripts', () => scriptContract(engine));
+  if (engine.transactions) describe('transactions', () => transactionContract(engine));
   describe('bare queries', () => materializeContract(engine));
   describe('data tests', () => dataTestContract(engine));
   describe('recovery', () => recoveryContract(engine));

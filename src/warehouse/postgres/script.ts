@@ -1,7 +1,7 @@
 import { nameParts, quoteIdentifier } from '../../sql/index.ts';
 import type { Statement, TableUse } from '../../sql/types.ts';
+import { type Boundary, boundaryOf } from '../own-transactions.ts';
 import { creationUnder, excerpt, runEach, runSpan } from '../session.ts';
-import { type Boundary, boundaryOf } from '../transactional/own-transactions.ts';
 import type { Job } from '../types.ts';
 import { findRelation } from './catalog.ts';
 import { type Replacement, replace, replaceNow } from './replace.ts';
@@ -16,7 +16,7 @@ export class ScriptRun {
   /** Creations whose DROP was left out, and which therefore replace. */
   readonly #replacing = new Set<Statement>();
   /** Of dropped tables, to be given to their successors. */
-  #grants: string[] = [];
+  readonly #grants = new Map<string, string[]>();
 
   constructor(session: PostgresSession, job: Job) {
     this.#session = session;
@@ -46,7 +46,7 @@ export class ScriptRun {
 
   async #crossBoundary(statement: Statement, boundary: Boundary): Promise<null> {
     if (boundary === 'rollback') {
-      this.#grants = [];
+      this.#grants.clear();
       this.#views.forgetAll();
     }
     await this.#restore();
@@ -72,7 +72,7 @@ export class ScriptRun {
       const old = await findRelation(this.#session, table);
       const foreign = old && (await this.#views.lift(table, old));
       if (foreign) throw foreignView(table, foreign);
-      this.#grants.push(...(old?.grants ?? []));
+      if (old?.grants.length) this.#grants.set(table, old.grants);
     }
     return this.#asWritten(statement);
   }
@@ -97,9 +97,14 @@ export class ScriptRun {
     return runSpan(this.#session, excerpt(this.#job.sql, statement));
   }
 
+  /** Grants first, since another owner's view reads with that owner's rights. */
   async #restore(): Promise<void> {
+    for (const [table, grants] of this.#grants) {
+      if (!(await findRelation(this.#session, table))) continue;
+      await this.#session.run(grants.join(';'));
+      this.#grants.delete(table);
+    }
     await this.#views.restore();
-    if (this.#grants.length > 0) await this.#session.run(this.#grants.splice(0).join(';'));
   }
 }
 

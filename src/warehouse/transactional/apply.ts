@@ -1,12 +1,12 @@
 import type { Statement } from '../../sql/types.ts';
 import { blocksCommit, runTests, runTestsInTransaction } from '../data-tests.ts';
-import { Aborted, outcomeOf, SqlError } from '../errors.ts';
+import { Aborted, outcomeOf } from '../errors.ts';
+import { type Arrangement, arrange } from '../own-transactions.ts';
 import type { Schemas } from '../schemas.ts';
 import { excerpt, runEach } from '../session.ts';
 import type { Job, Outcome } from '../types.ts';
 import { createMarkerTable, explainClash, finishMarker, insertMarker } from './markers.ts';
 import { materialize } from './materialize.ts';
-import { type Arrangement, arrange } from './own-transactions.ts';
 import type { TransactionalSession } from './session.ts';
 
 /** Applies a job on an engine that has transactions, and leaves none open. */
@@ -19,8 +19,6 @@ export async function applyJob(
   let partial = false;
   try {
     if (signal.aborted) throw new Aborted();
-    const { problem } = job.script;
-    if (problem) throw new SqlError(problem.message, { offset: problem.start, help: problem.help });
     const arrangement = arrange(job);
     await createMarkerTable(session, schemas);
     await schemas.createFor(session, job);

@@ -1,5 +1,5 @@
 import { quoteTable } from '../../sql/index.ts';
-import { checkIncrement, columnList, keyColumns } from '../increment.ts';
+import { checkIncrement, checkKey, columnList, keyColumns } from '../increment.ts';
 import { type Excerpt, runSpan } from '../session.ts';
 import type { Output } from '../types.ts';
 import type { TransactionalSession } from './session.ts';
@@ -14,11 +14,7 @@ export async function materialize(
   const adding = output.materialize === 'incremental' && output.increment;
   if (adding && (await session.isTable(output.table))) return addIncrement(session, output, query);
   const rows = await session.replace(output.table, 'table', query);
-  const key = keyColumns(output, session.dialect);
-  // A misspelt key would otherwise go unnoticed until the second run.
-  if (key.length > 0) {
-    await session.run(`select ${key.join(', ')} from ${quoteTable(output.table, session.dialect)} limit 0`);
-  }
+  await checkKey(session, output, quoteTable(output.table, session.dialect));
   return rows;
 }
 

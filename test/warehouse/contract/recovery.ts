@@ -76,18 +76,6 @@ export function recoveryContract(engine: Engine): void {
     expect(await bench.connection.settle(job.marker)).toEqual({ status: 'unknown' });
   });
 
-  test.runIf(engine.endlessQueriesRunning)('settling ends a query that was left running', async () => {
-    const bench = await engine.open();
-    const job = bench.job(engine.endlessQuery, bench.output('t'));
-    const outcome = bench.connection.apply(job, never);
-    const running = () => engine.endlessQueriesRunning?.(bench);
-    await expect.poll(running, { timeout: 60_000 }).toBe(1);
-    expect(await bench.connection.settle(job.marker)).toEqual({ status: 'not-committed' });
-    expect((await outcome).status).not.toBe('committed');
-    await expect.poll(running, { timeout: 60_000 }).toBe(0);
-    expect(await bench.tables()).toEqual([]);
-  });
-
   test("removes only this store's old markers", async () => {
     const bench = await engine.open();
     const markers = [
@@ -102,5 +90,18 @@ export function recoveryContract(engine: Engine): void {
     const statuses = [];
     for (const marker of markers) statuses.push((await bench.connection.settle(marker)).status);
     expect(statuses).toEqual(['not-committed', 'committed', 'committed', 'committed']);
+  });
+
+  if (!engine.endlessQueriesRunning) return;
+  test('settling ends a query that was left running', async () => {
+    const bench = await engine.open();
+    const job = bench.job(engine.endlessQuery, bench.output('t'));
+    const outcome = bench.connection.apply(job, never);
+    const running = () => engine.endlessQueriesRunning?.(bench);
+    await expect.poll(running, { timeout: 60_000 }).toBe(1);
+    expect(await bench.connection.settle(job.marker)).toEqual({ status: 'not-committed' });
+    expect((await outcome).status).not.toBe('committed');
+    await expect.poll(running, { timeout: 60_000 }).toBe(0);
+    expect(await bench.tables()).toEqual([]);
   });
 }

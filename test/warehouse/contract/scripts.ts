@@ -85,28 +85,6 @@ export function scriptContract(engine: Engine): void {
     });
   });
 
-  test.runIf(engine.transactions)('runs a script with transactions of its own as written', async () => {
-    const bench = await engine.open();
-    await bench.commit(`begin; create or replace table t as select 1 as x; commit;
-      begin; insert into t values (2); rollback; insert into t values (3)`);
-    expect(await bench.rows('select * from t')).toEqual(['1', '3']);
-  });
-
-  test.runIf(engine.transactions)('a failed insert into an existing table changes nothing', async () => {
-    const bench = await engine.open();
-    await bench.commit('create table t (x integer)');
-    expect(await bench.apply('insert into t values (1); select nope')).toMatchObject({ partial: false });
-    expect(await bench.commit('insert into t values (2), (3) returning x')).toBe(2);
-    expect(await bench.rows('select * from t')).toEqual(['2', '3']);
-  });
-
-  test.runIf(engine.transactions)('temporary tables neither count nor leak', async () => {
-    const bench = await engine.open();
-    const sql = 'create temp table w as select 1 as x; create or replace table t as select * from w';
-    expect([await bench.commit(sql), await bench.commit(sql)]).toEqual([1, 1]);
-    expect(await bench.apply('create table u as select * from w')).toMatchObject({ status: 'failed' });
-  });
-
   test('settings and the current schema do not leak', async () => {
     const bench = await engine.open();
     const before = await bench.rows(engine.setting.show);
@@ -159,5 +137,29 @@ export function scriptContract(engine: Engine): void {
     expect(findings.length).toBeGreaterThan(1);
     expect(findings.filter((finding) => finding.problem)).toEqual([]);
     expect(await bench.tables()).toEqual([]);
+  });
+}
+
+export function transactionContract(engine: Engine): void {
+  test('runs a script with transactions of its own as written', async () => {
+    const bench = await engine.open();
+    await bench.commit(`begin; create or replace table t as select 1 as x; commit;
+      begin; insert into t values (2); rollback; insert into t values (3)`);
+    expect(await bench.rows('select * from t')).toEqual(['1', '3']);
+  });
+
+  test('a failed insert into an existing table changes nothing', async () => {
+    const bench = await engine.open();
+    await bench.commit('create table t (x integer)');
+    expect(await bench.apply('insert into t values (1); select nope')).toMatchObject({ partial: false });
+    expect(await bench.commit('insert into t values (2), (3) returning x')).toBe(2);
+    expect(await bench.rows('select * from t')).toEqual(['2', '3']);
+  });
+
+  test('temporary tables neither count nor leak', async () => {
+    const bench = await engine.open();
+    const sql = 'create temp table w as select 1 as x; create or replace table t as select * from w';
+    expect([await bench.commit(sql), await bench.commit(sql)]).toEqual([1, 1]);
+    expect(await bench.apply('create table u as select * from w')).toMatchObject({ status: 'failed' });
   });
 }

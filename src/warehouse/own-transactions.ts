@@ -1,6 +1,6 @@
-import type { Statement } from '../../sql/types.ts';
-import { SqlError } from '../errors.ts';
-import type { Job } from '../types.ts';
+import type { Statement } from '../sql/types.ts';
+import { SqlError } from './errors.ts';
+import type { Job } from './types.ts';
 
 export type Boundary = 'begin' | 'commit' | 'rollback';
 
@@ -12,8 +12,10 @@ export interface Arrangement {
   begin?: string;
 }
 
+/** Refuses a script that could not be read, or that leaves a transaction open. */
 export function arrange(job: Job): Arrangement {
-  const { statements } = job.script;
+  const { statements, problem } = job.script;
+  if (problem) throw new SqlError(problem.message, { offset: problem.start, help: problem.help });
   const boundaries = statements.filter((statement) => boundaryOf(job.sql, statement));
   const [first, last] = [boundaries[0], boundaries.at(-1)];
   if (!first || !last) return { atomic: job.transaction, statements };

@@ -1,0 +1,72 @@
+import { Unavailable } from '../../diagnostics/failure.ts';
+import type { TrinoConfig } from '../../manifest/types.ts';
+import { nameParts, quoteIdentifier } from '../../sql/index.ts';
+import type { Naming } from '../../sql/types.ts';
+import { runTestsAlone } from '../data-tests.ts';
+import { diagnose } from '../diagnose.ts';
+import { SqlError } from '../errors.ts';
+import { defaultSchema, OWN_SCHEMA, Schemas } from '../schemas.ts';
+import { loadSeed, type SeedLoad } from '../seeds/load.ts';
+import type { Connection, Warehouse } from '../types.ts';
+import { Attempt } from './attempt.ts';
+import { Cluster } from './cluster.ts';
+import { removeMarkers } from './markers.ts';
+import { storeSeed } from './seed.ts';
+import { TrinoSession } from './session.ts';
+import { settle, sourceOf } from './settle.ts';
+
+/** How long one answer from the cluster vouches for the next connection. */
+const TRUSTED_MS = 5_000;
+
+export function trinoWarehouse(config: TrinoConfig, naming: Naming, root: string): Warehouse {
+  const cluster = new Cluster(config, root);
+  const schemas = new Schemas(naming);
+  const [catalog = config.catalog] = nameParts(config.catalog, 'trino');
+  const open = ({ source, signal }: { source?: string; signal?: AbortSignal } = {}) => {
+    const session = new TrinoSession(cluster, catalog, defaultSchema(naming), source);
+    session.signal = signal;
+    return session;
+  };
+  const connection: Connection = {
+    apply: (job, signal) =>
+      new Attempt(open({ source: sourceOf(job.marker) }), job, naming).apply(schemas, signal),
+    async settle(marker) {
+      await schemas.create(open(), [OWN_SCHEMA]);
+      return settle(open(), marker);
+    },
+    removeMarkers: (store, before, keep) => removeMarkers(open(), store, before, keep),
+    test: (tests, signal) => runTestsAlone(open({ signal }), tests),
+    loadSeed(table, seed, signal) {
+      const session = open({ signal });
+      const store: SeedLoad['store'] = (columns, record) => storeSeed(session, table, columns, record);
+      return loadSeed(session, schemas, { table, seed, root, store });
+    },
+    columns: (table) => open().columns(table),
+    diagnose: () => diagnose(open(), naming),
+    query: (sql) => open().rows(sql),
+    release: async () => {},
+  };
+  let answeredAt = Number.NEGATIVE_INFINITY;
+  return {
+    guarantees: { transactions: false, exclusive: false },
+    async connect() {
+      if (performance.now() - answeredAt < TRUSTED_MS) return connection;
+      await probe(open(), catalog);
+      answeredAt = performance.now();
+      return connection;
+    },
+    close: async () => cluster.close(),
+  };
+}
+
+async function probe(session: TrinoSession, catalog: string): Promise<void> {
+  try {
+    await session.run(
+      `select 1 from ${quoteIdentifier(catalog, 'trino')}.information_schema.schemata limit 0`,
+    );
+  } catch (cause) {
+    if (!(cause instanceof SqlError)) throw cause;
+    const help = "Check the warehouse's `catalog`, and that the cluster has finished starting.";
+    throw new Unavailable(`Cannot use the catalog ${catalog} on Trino: ${cause.message}`, help);
+  }
+}

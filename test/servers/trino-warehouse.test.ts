@@ -1,0 +1,128 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { describe, expect, inject, onTestFinished, test } from 'vitest';
+import { Unavailable } from '../../src/diagnostics/failure.ts';
+import type { TrinoConfig } from '../../src/manifest/types.ts';
+import { Bench, never } from '../warehouse/bench.ts';
+import { warehouseContract } from '../warehouse/contract.ts';
+import { freePorts } from './support.ts';
+
+function open(keys: Partial<TrinoConfig> = {}, schema?: string): Promise<Bench> {
+  return Bench.open({ type: 'trino', url: inject('trinoUrl'), catalog: 'memory', ...keys }, schema);
+}
+
+/** The cluster behind a proxy that hangs up on every statement that matches. */
+async function failingAt(statement: RegExp): Promise<string> {
+  const proxy = createServer(async (incoming, outgoing) => {
+    const body = await text(incoming);
+    if (statement.test(body)) return void incoming.socket.destroy();
+    const { method, headers } = incoming;
+    const forwarded = request(
+      new URL(incoming.url ?? '', inject('trinoUrl')),
+      { method, headers },
+      (answer) => {
+        answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers));
+      },
+    );
+    forwarded.end(body);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+}
+
+warehouseContract({
+  open,
+  transactions: false,
+  endlessQuery: 'select max(comment) as x from tpch.sf100000.lineitem',
+  async endlessQueriesRunning(bench) {
+    const running = await bench.rows(`select 1 from system.runtime.queries
+      where query like 'create table%sf100000%' and state not in ('FINISHED', 'FAILED')`);
+    return running.length;
+  },
+  setting: {
+    change: "set session query_max_run_time = '3h'",
+    show: "show session like 'query_max_run_time'",
+  },
+});
+
+test('builds from another catalog what a direct query gives', async () => {
+  const bench = await open();
+  const query = 'select orderstatus, count(*) as orders from tpch.tiny.orders group by 1';
+  expect(await bench.commit(query, bench.output('t'))).toBe(3);
+  expect(await bench.rows('select * from t')).toEqual(await bench.rows(query));
+});
+
+test('keeps every session property of a script', async () => {
+  const bench = await open();
+  const sql = `set session query_max_scan_physical_bytes = '1GB'; set session query_max_execution_time = '1ms';
+    set session query_max_run_time = '3h'; select max(comment) from tpch.sf100.lineitem`;
+  expect(await bench.apply(sql)).toMatchObject({
+    error: { message: expect.stringContaining('time limit of 1.00ms') },
+  });
+});
+
+test('an insert in place says that it may stand after a failure', async () => {
+  const bench = await open();
+  await bench.commit('create table t (x integer)');
+  expect(await bench.apply('insert into t values (1); select nope')).toMatchObject({
+    status: 'failed',
+    partial: true,
+  });
+  expect(await bench.apply('begin; insert into t values (2); commit')).toMatchObject({
+    status: 'failed',
+    partial: false,
+  });
+  expect(await bench.apply('create table t as select 3 as x')).toMatchObject({
+    status: 'failed',
+    partial: false,
+  });
+  expect(await bench.rows('select * from t')).toEqual(['1']);
+});
+
+describe('a connection that drops in a swap', () => {
+  test.each([
+    ['before the verdict', /^create view \S+verdict_/, true, 'not-committed', '1'],
+    ['before the old table steps aside', /rename to \S+_old_/, true, 'committed', '2'],
+    ['while there is no table', /^alter table \S+_new_/, true, 'committed', '2'],
+    ['before the old table is dropped', /^drop table if exists \S+_old_/, true, 'committed', '2'],
+    ['while there is no table, as written', /^alter table \S+_new_/, false, 'unknown', '1'],
+  ])('is recovered from %s', async (_, statement, transaction, status, value) => {
+    const bench = await open();
+    await bench.commit('create table t as select 1 as x');
+    const cut = await open({ url: await failingAt(statement) }, bench.naming.schema);
+    const job = bench.job('create or replace table t as select 2 as x', { transaction });
+    expect(await cut.connection.apply(job, never)).toMatchObject({ status: 'lost' });
+    expect(await bench.connection.settle(job.marker)).toMatchObject({ status });
+    expect(await bench.rows('select * from t')).toEqual([value]);
+    expect(await bench.tables()).toEqual(['t']);
+  });
+});
+
+describe('connections', () => {
+  test('takes a user and a password over TLS', async () => {
+    const bench = await open(inject('trinoTls'));
+    await bench.commit('select current_user as x', bench.output('t'));
+    expect(await bench.rows('select * from t')).toEqual([inject('trinoTls').user]);
+  });
+
+  test('refusals are explained without the secret', async () => {
+    const tls = { ...inject('trinoTls'), password: 'hunter2' };
+    const [port] = await freePorts(1);
+    const cases: [Partial<TrinoConfig>, RegExp][] = [
+      [tls, /refused the credentials/],
+      [{ ...tls, ca_file: undefined }, /certificate/],
+      [{ password: 'hunter2' }, /plain HTTP/],
+      [{ url: `https://me:hunter2@127.0.0.1:${port}` }, /ECONNREFUSED/],
+      [{ catalog: 'nowhere' }, /catalog nowhere/],
+    ];
+    for (const [keys, message] of cases) {
+      const refusal = await open(keys).catch((cause: unknown) => cause);
+      expect(refusal).toBeInstanceOf(Unavailable);
+      expect(String(refusal)).toMatch(message);
+      expect(String(refusal)).not.toContain('hunter2');
+    }
+  });
+});
