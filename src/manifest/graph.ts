@@ -63,7 +63,11 @@ export function inOrder(nodes: Iterable<Node>): Node[] {
 }
 
 /** The starting nodes and all that lie within `depth` steps of them. */
-export function reach(starts: Iterable<Node>, direction: 'upstream' | 'downstream', depth = Infinity): Set<Node> {
+export function reach(
+  starts: Iterable<Node>,
+  direction: 'upstream' | 'downstream',
+  depth = Infinity,
+): Set<Node> {
   const found = new Set(starts);
   let frontier = [...found];
   for (let step = 0; step < depth && frontier.length > 0; step++) {
@@ -115,7 +119,10 @@ export class Graph {
   node(id: string): Node {
     const node = this.#byId.get(id);
     if (node) return node;
-    throw new UsageError(`the manifest has no transform ${id} where it is needed`, 'Run `etlcraft compile` again.');
+    throw new UsageError(
+      `the manifest has no transform ${id} where it is needed`,
+      'Run `etlcraft compile` again.',
+    );
   }
 
   members(group: string): Node[] {
@@ -140,7 +147,8 @@ export class Graph {
     const matches = group === typed ? this.named(typed) : [];
     const meanings = matches.map((node) => node.id);
     if (this.groups.has(group)) meanings.push(`group:${group}`);
-    if (meanings.length > 1) throw new UsageError(`\`${typed}\` is ambiguous`, `Write one of ${listed(meanings)}.`);
+    if (meanings.length > 1)
+      throw new UsageError(`\`${typed}\` is ambiguous`, `Write one of ${listed(meanings)}.`);
     if (matches[0]) return { kind: 'transform', name: matches[0].id };
     if (meanings.length === 1) return { kind: 'group', name: group };
     const help = suggest(group, this.knownNames(), 'Run `etlcraft ls` to see them all.');

@@ -22,7 +22,14 @@ interface Term {
 }
 
 const METHODS = ['group', 'tag', 'path', 'table', 'state', 'result'];
-const FACTS = ['state:modified', 'state:new', 'result:failed', 'result:skipped', 'result:success', 'result:cancelled'];
+const FACTS = [
+  'state:modified',
+  'state:new',
+  'result:failed',
+  'result:skipped',
+  'result:success',
+  'result:cancelled',
+];
 const SYNTAX = 'Selectors look like orders, +orders, orders+, 2+orders+1, @orders, ord*, group:x or tag:x.';
 
 /** The selected transforms in dependency order: all of them, if nothing is selected. */
@@ -100,7 +107,10 @@ function matching(graph: Graph, { method, value }: Term, facts: Facts): Node[] {
   if (method === 'name' && !/[*?]/.test(value) && graph.named(value).length > 0) {
     const nodes = graph.named(value);
     if (nodes.length === 1) return nodes;
-    throw new UsageError(`\`${value}\` is ambiguous`, `Write one of ${listed(nodes.map((node) => node.id))}.`);
+    throw new UsageError(
+      `\`${value}\` is ambiguous`,
+      `Write one of ${listed(nodes.map((node) => node.id))}.`,
+    );
   }
   const pattern = patternOf(graph, method, value);
   const labels = (node: Node) => labelsOf(node, method, pattern);

@@ -40,7 +40,11 @@ export class Templates {
   tests(transform: Transform, occasion: Occasion, secrets?: Set<string>): DataTest[] {
     return (transform.tests ?? []).map((test) => {
       if (test.kind !== 'sql' || !test.templated) return test;
-      const rendered = this.source(new SourceFile(test.place.file, test.sql), this.#tableOf(transform), occasion);
+      const rendered = this.source(
+        new SourceFile(test.place.file, test.sql),
+        this.#tableOf(transform),
+        occasion,
+      );
       for (const secret of rendered.secrets) secrets?.add(secret);
       return { ...test, sql: rendered.text };
     });

@@ -66,7 +66,8 @@ export class Calendar {
     const ticks: number[] = [];
     if ('cron' in timing) {
       let tick = this.#nextCron(timing.cron, at('00:00') - 1);
-      for (; tick !== undefined && tick < midnight; tick = this.#nextCron(timing.cron, tick)) ticks.push(tick);
+      for (; tick !== undefined && tick < midnight; tick = this.#nextCron(timing.cron, tick))
+        ticks.push(tick);
       return ticks;
     }
     const latest = Math.min(midnight - 1, at(timing.from, tomorrow) - timing.closest_minutes * MINUTE);
@@ -115,7 +116,8 @@ function cronTimes(pattern: string): number[] {
 
 /** The fewest days from one date with ticks to the next. */
 function closestDays(timing: Exclude<Timing, { every_minutes: number }>): number {
-  const days = 'cron' in timing ? timing.cron.split(' ').slice(2).join(' ') : `* * ${timing.days?.join(',') ?? '*'}`;
+  const days =
+    'cron' in timing ? timing.cron.split(' ').slice(2).join(' ') : `* * ${timing.days?.join(',') ?? '*'}`;
   if (days === '* * *') return 1;
   const dates = parseCron(`0 0 ${days}`, 'UTC').nextRuns(100, new Date(0));
   return Math.min(...dates.slice(1).map((date, index) => (Number(date) - Number(dates[index])) / DAY));

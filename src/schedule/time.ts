@@ -102,10 +102,14 @@ export function instantOf(date: string, time: string, timeZone: string): number 
 export function parseInstant(text: string, timeZone: string, today: string): number | undefined {
   const timeToday = parseTimeOfDay(text);
   if (timeToday) return instantOf(today, timeToday, timeZone);
-  const match = /^(.{10})(?:[T ](\d{1,2}:\d{2})(?::([0-5]\d(?:\.\d+)?))? ?(Z|[+-]\d{2}:?\d{2})?)?$/i.exec(text.trim());
+  const match = /^(.{10})(?:[T ](\d{1,2}:\d{2})(?::([0-5]\d(?:\.\d+)?))? ?(Z|[+-]\d{2}:?\d{2})?)?$/i.exec(
+    text.trim(),
+  );
   const [, date = '', clock = '00:00', seconds = '0', offset] = match ?? [];
   const time = parseTimeOfDay(clock);
   if (!time || !isDate(date)) return undefined;
-  const minute = offset ? Date.parse(`${date}T${time}${offset.toUpperCase()}`) : instantOf(date, time, timeZone);
+  const minute = offset
+    ? Date.parse(`${date}T${time}${offset.toUpperCase()}`)
+    : instantOf(date, time, timeZone);
   return Number.isNaN(minute) ? undefined : minute + Math.round(Number(seconds) * 1000);
 }

@@ -153,7 +153,14 @@ export class Timetable {
     if (!this.#byKey.has(key)) {
       const calendar = calendars.get(fingerprint(schedule)) ?? new Calendar(schedule, this.#timeZone);
       calendars.set(fingerprint(schedule), calendar);
-      this.#byKey.set(key, { key, owner, schedule, calendar, catchUp: group?.catch_up ?? 'merge', fires: [] });
+      this.#byKey.set(key, {
+        key,
+        owner,
+        schedule,
+        calendar,
+        catchUp: group?.catch_up ?? 'merge',
+        fires: [],
+      });
     }
     if (!this.isPaused(node)) this.#byKey.get(key)?.fires.push(node);
   }

@@ -2,8 +2,7 @@ import { UsageError } from '../diagnostics/failure.ts';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-const ENV_EXPRESSION =
-  /\{\{\{?\s*env(?:\.(\w+)|\s+(["'])(\w+)\2(?:\s+(["'])((?:(?!\4).)*)\4)?)\s*\}\}\}?/g;
+const ENV_EXPRESSION = /\{\{\{?\s*env(?:\.(\w+)|\s+(["'])(\w+)\2(?:\s+(["'])((?:(?!\4).)*)\4)?)\s*\}\}\}?/g;
 
 /** Whether a YAML string holds `{{` that is not an `env` expression. */
 export function hasOtherExpression(text: string): boolean {

@@ -68,7 +68,10 @@ export class Evaluator {
     const arity = HELPER_ARITY.get(name);
     if (!arity) {
       const known = [...HELPER_ARITY.keys()];
-      throw new UsageError(`there is no helper \`${name}\``, suggest(name, known, `Helpers: ${known.join(', ')}.`));
+      throw new UsageError(
+        `there is no helper \`${name}\``,
+        suggest(name, known, `Helpers: ${known.join(', ')}.`),
+      );
     }
     if (!arity.includes(params.length)) {
       const help = 'Put an inner call in brackets, as in {{ literal (env "NAME") }}.';
@@ -123,7 +126,8 @@ export class Evaluator {
     if (name === 'run_date') return descend(new SafeSql(runDate));
     if (name === 'is_incremental') return descend(isIncremental);
     if (name === 'target') return rest.length === 0 ? target.name : descend(target);
-    if (name === 'env' && rest.length === 1) return readEnv(String(rest[0]), undefined, env, this.#output.secrets);
+    if (name === 'env' && rest.length === 1)
+      return readEnv(String(rest[0]), undefined, env, this.#output.secrets);
     const help = hasField(vars, name)
       ? `Did you mean \`vars.${name}\`?`
       : suggest(name, TOP_NAMES, `A template can name ${TOP_NAMES.join(', ')}. ${NOT_A_TEMPLATE}`);

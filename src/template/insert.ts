@@ -55,7 +55,10 @@ function commaSeparated(value: unknown, quote: (item: unknown) => string): SafeS
   const items = Array.isArray(value) ? value : [value];
   // `in ()` is a syntax error, and `in (null)` would make `not in` drop every row.
   if (items.length === 0) {
-    throw new UsageError('an empty list cannot go into SQL', 'Put the clause inside {{#if ...}} ... {{/if}}.');
+    throw new UsageError(
+      'an empty list cannot go into SQL',
+      'Put the clause inside {{#if ...}} ... {{/if}}.',
+    );
   }
   return new SafeSql(items.map(quote).join(', '));
 }

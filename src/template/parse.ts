@@ -48,6 +48,8 @@ function syntaxError(source: SourceFile, cause: unknown): TemplateError {
   const line = Number(/on line (\d+)/.exec(text)?.[1] ?? 1);
   const offset = Math.max(source.text.lastIndexOf('{{', source.offsetOf(line + 1, 1) - 1), 0);
   const isDbt = /^\{\{-?\s*(ref|source|config|var)\(/.test(source.text.slice(offset, offset + 20));
-  const help = isDbt ? 'This looks like dbt. Name tables directly, and write {{ vars.x }} for a variable.' : NOT_A_TEMPLATE;
+  const help = isDbt
+    ? 'This looks like dbt. Name tables directly, and write {{ vars.x }} for a variable.'
+    : NOT_A_TEMPLATE;
   return new TemplateError(source.placeAt(offset), 'this is not a valid Handlebars expression', help);
 }

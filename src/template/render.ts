@@ -81,7 +81,12 @@ class Renderer {
     }
   }
 
-  #insert(node: hbs.AST.MustacheStatement, source: SourceFile, offset: number, scope: Scope | undefined): void {
+  #insert(
+    node: hbs.AST.MustacheStatement,
+    source: SourceFile,
+    offset: number,
+    scope: Scope | undefined,
+  ): void {
     const value = this.#evaluator.call(node, scope);
     const end = source.offsetOf(node.loc.end.line, node.loc.end.column + 1);
     const expression = source.text.slice(offset, end).replace(/^[{~\s]+|[}~\s]+$/g, '');
@@ -104,7 +109,8 @@ class Renderer {
     const name = node.path.original;
     const [argument] = node.params;
     if (!['if', 'unless', 'each', 'with'].includes(name) || !argument || node.params.length > 1) {
-      const help = 'The blocks are if, unless, each and with. Each takes one value, as in {{#if (eq target "prod")}}.';
+      const help =
+        'The blocks are if, unless, each and with. Each takes one value, as in {{#if (eq target "prod")}}.';
       throw new UsageError(`{{#${name}}} is not a block with one argument`, help);
     }
     const value = this.#evaluator.value(argument, scope);
@@ -125,7 +131,9 @@ class Renderer {
 
   #macro(node: hbs.AST.PartialStatement, scope: Scope | undefined): void {
     const isComputed = node.name.type === 'SubExpression';
-    const name = String(isComputed ? this.#evaluator.value(node.name, scope) : (node.name as hbs.AST.PathExpression).original);
+    const name = String(
+      isComputed ? this.#evaluator.value(node.name, scope) : (node.name as hbs.AST.PathExpression).original,
+    );
     const macro = this.#macros.get(name);
     if (!macro) {
       const help = suggest(name, this.#macros.keys(), `Create macros/${name}.sql.`);
@@ -150,7 +158,10 @@ class Renderer {
 
 function iterations(collection: unknown, itemName: string, keyName: string): Map<string, unknown>[] {
   if (typeof collection !== 'object' || collection instanceof SafeSql) {
-    throw new UsageError('{{#each}} needs a list or a mapping', 'Write the variable as a list, such as [a, b].');
+    throw new UsageError(
+      '{{#each}} needs a list or a mapping',
+      'Write the variable as a list, such as [a, b].',
+    );
   }
   const entries = Object.entries(collection as object);
   return entries.map(([field, item], index) => {

@@ -1,0 +1,116 @@
+import { SourceFile } from '../diagnostics/source.ts';
+import { listed } from '../diagnostics/words.ts';
+import { ANY_DATE } from '../manifest/templates.ts';
+import type { DataTest } from '../manifest/types.ts';
+import { readScript, tableNamed } from '../sql/index.ts';
+import { TemplateError } from '../template/index.ts';
+import type { TestYaml, TransformYaml } from './config.ts';
+import type { Compilation, Draft } from './draft.ts';
+import { readTableName } from './project.ts';
+import { asList, type Path, type YamlFile } from './yaml.ts';
+
+const KINDS = ['unique', 'not_null', 'accepted_values', 'relationships', 'sql'] as const;
+
+interface Entry {
+  compilation: Compilation;
+  draft: Draft;
+  yaml: YamlFile<TransformYaml>;
+  path: Path;
+  test: TestYaml;
+}
+
+/** Fills in a transform's tests, and the other tables that they read. */
+export function readTests(
+  compilation: Compilation,
+  draft: Draft,
+  yaml: YamlFile<TransformYaml>,
+  template: boolean,
+): void {
+  const tests = (yaml.value.tests ?? []).flatMap(
+    (test, index) => readTest({ compilation, draft, yaml, path: ['tests', index], test }, template) ?? [],
+  );
+  if (tests.length > 0) draft.transform.tests = tests;
+  const known = new Set([...draft.reads, ...draft.writes].map((use) => use.name));
+  draft.testReads = draft.testReads.filter((use) => !known.has(use.name) && known.add(use.name));
+}
+
+function readTest(entry: Entry, template: boolean): DataTest | undefined {
+  const { compilation, draft, yaml, path, test } = entry;
+  if (KINDS.filter((kind) => test[kind] !== undefined).length !== 1) {
+    return yaml.report(
+      path,
+      `a test has exactly one of ${listed(KINDS)}`,
+      'Start each test with its own `- `.',
+    );
+  }
+  const common = { severity: test.severity ?? 'error', place: yaml.place(path) };
+  if (test.sql !== undefined) {
+    const templated = template && test.sql.includes('{{');
+    const isValid = readQuery(entry, test.sql, templated);
+    return isValid ? { kind: 'sql', sql: test.sql, ...(templated && { templated }), ...common } : undefined;
+  }
+  const table = testedTable(entry);
+  if (table === undefined) return undefined;
+  if (test.accepted_values) return { kind: 'accepted_values', table, ...test.accepted_values, ...common };
+  if (test.relationships) {
+    const toPath = [...path, 'relationships', 'to'];
+    const to = readTableName(yaml, toPath, test.relationships.to, compilation.project.naming);
+    if (to === undefined) return undefined;
+    draft.testReads.push({ name: to, place: yaml.place(toPath) });
+    return { kind: 'relationships', table, ...test.relationships, to, ...common };
+  }
+  return {
+    kind: test.unique ? 'unique' : 'not_null',
+    table,
+    columns: asList(test.unique ?? test.not_null),
+    ...common,
+  };
+}
+
+function testedTable({ compilation, draft, yaml, path, test }: Entry): string | undefined {
+  const { writes } = draft.transform;
+  const help = writes.length > 0 ? `Set \`table\` to one of ${listed(writes)}.` : 'Use a `sql` test instead.';
+  if (test.table === undefined) {
+    if (writes.length === 1) return writes[0];
+    return yaml.report(
+      path,
+      `this transform writes ${writes.length} tables, so the test must name one`,
+      help,
+    );
+  }
+  const table = readTableName(yaml, [...path, 'table'], test.table, compilation.project.naming);
+  if (table === undefined || writes.includes(table)) return table;
+  return yaml.report([...path, 'table'], `this transform does not write ${table}`, help);
+}
+
+/** Notes the tables of a `sql` test, and says whether it is one query. */
+function readQuery({ compilation, draft, yaml, path }: Entry, sql: string, templated: boolean): boolean {
+  const { naming } = compilation.project;
+  const { name, schema = naming.schema } = draft.transform;
+  const sqlPath = [...path, 'sql'];
+  const place = yaml.place(sqlPath);
+  for (const isIncremental of templated ? [false, true] : [false]) {
+    let text = sql;
+    try {
+      const occasion = { runDate: ANY_DATE, isIncremental };
+      if (templated)
+        text = compilation.templates.source(
+          new SourceFile(place.file, sql),
+          tableNamed(name, schema, naming),
+          occasion,
+        ).text;
+    } catch (cause) {
+      if (!(cause instanceof TemplateError)) throw cause;
+      yaml.report(sqlPath, cause.message, cause.help ?? '', 'invalid-template');
+      return false;
+    }
+    const { problem, statements, reads } = readScript(text, naming);
+    if (problem || statements.length !== 1 || statements[0]?.kind !== 'query') {
+      const help = problem?.help ?? 'Write one SELECT that returns the offending rows.';
+      yaml.report(sqlPath, problem?.message ?? 'a `sql` test must be one query', help, 'invalid-sql');
+      return false;
+    }
+    for (const use of reads) draft.testReads.push({ name: use.table, place });
+  }
+  return true;
+}

@@ -1,0 +1,141 @@
+import {
+  type Diagnostic,
+  error,
+  formatPlace,
+  hasErrors,
+  note,
+  sortDiagnostics,
+  startOf,
+  warning,
+} from '../diagnostics/diagnostic.ts';
+import { Templates } from '../manifest/templates.ts';
+import { MANIFEST_VERSION, type Manifest, type Vars } from '../manifest/types.ts';
+import type { Env } from '../template/index.ts';
+import { readMacros, readSeeds } from './assets.ts';
+import { declareDependencies } from './declared.ts';
+import { discover } from './discover.ts';
+import type { Compilation, Draft, GroupDraft } from './draft.ts';
+import { ProjectFiles } from './files.ts';
+import { indexWriters, inferLinks } from './links.ts';
+import { orderDrafts } from './order.ts';
+import { readProject } from './project.ts';
+import { checkSchedules } from './schedules.ts';
+import { readGroup } from './settings.ts';
+import { readTransform } from './transform.ts';
+import { warnOfUnknownTables, warnOfUnorderedWriters } from './warnings.ts';
+
+export interface CompileOptions {
+  /** The folder that holds `etlcraft.yml`. */
+  root: string;
+  target?: string | undefined;
+  /** Values that replace the project's. */
+  vars?: Vars | undefined;
+  env: Env;
+}
+
+export interface Compiled {
+  /** Undefined if any diagnostic is an error. */
+  manifest: Manifest | undefined;
+  diagnostics: Diagnostic[];
+}
+
+const MAX_TRANSFORMS = 100_000;
+
+/** Reads a project's files and nothing else. Throws a `UsageError` only for an unknown target. */
+export function compile(options: CompileOptions): Compiled {
+  const files = new ProjectFiles(options.root);
+  const manifest = build(files, options);
+  // A macro's fault is found once for each file that includes it.
+  const distinct = new Map(
+    files.diagnostics.map((found) => [`${formatPlace(found)} ${found.message}`, found]),
+  );
+  const diagnostics = sortDiagnostics([...distinct.values()]);
+  return { manifest: hasErrors(diagnostics) ? undefined : manifest, diagnostics };
+}
+
+function build(
+  files: ProjectFiles,
+  { target: targetName, vars: overrides, env }: CompileOptions,
+): Manifest | undefined {
+  const project = readProject(files, targetName, env);
+  if (!project) return undefined;
+  const { diagnostics } = files;
+  const { name, dialect, timezone, target, sources } = project;
+  const vars = { ...project.vars, ...overrides };
+  const macros = readMacros(files);
+  const templates = new Templates({ dialect, target, vars, macros }, env);
+  const compilation = { files, diagnostics, project, templates, env };
+  const seeds = readSeeds(compilation);
+  const { drafts, groups } = readTransforms(compilation);
+
+  const writers = indexWriters(compilation, drafts, seeds);
+  const isKnown = (table: string) =>
+    writers.has(table) || table in seeds || (sources !== undefined && table in sources);
+  inferLinks(compilation, drafts, writers, isKnown);
+  declareDependencies(drafts, groups);
+  checkSchedules(drafts, groups, diagnostics);
+  warnOfUnknownTables(compilation, drafts, writers, [...writers.keys(), ...Object.keys(seeds)], isKnown);
+  const ordered = orderDrafts(drafts, groups, diagnostics);
+  if (!ordered) return undefined;
+  warnOfUnorderedWriters(compilation, ordered, writers);
+  return {
+    version: MANIFEST_VERSION,
+    project: name,
+    dialect,
+    timezone,
+    vars,
+    target,
+    macros,
+    ...(sources && { sources }),
+    seeds,
+    groups: Object.fromEntries([...groups].map(([groupName, { group }]) => [groupName, group])),
+    transforms: Object.fromEntries(ordered.map(({ id, transform }) => [id, transform])),
+  };
+}
+
+function readTransforms(compilation: Compilation): { drafts: Draft[]; groups: Map<string, GroupDraft> } {
+  const { files, project, diagnostics } = compilation;
+  const { transforms, groupFiles } = discover(files, project.folder, project.exclude);
+  const groups = new Map([...groupFiles].map(([name, file]) => [name, readGroup(compilation, file)]));
+  const groupNamed = (name: string) => {
+    const group = groups.get(name) ?? readGroup(compilation, undefined);
+    groups.set(name, group);
+    return group;
+  };
+  const tooMany = transforms[MAX_TRANSFORMS];
+  if (tooMany) {
+    const message = 'this file takes the project past the limit of 100,000 transforms';
+    diagnostics.push(
+      error('limit-exceeded', startOf(tooMany.file), message, 'Split the project, or use `exclude`.'),
+    );
+    return { drafts: [], groups: new Map() };
+  }
+  if (transforms.length === 0) {
+    const report = files.exists(project.folder) ? warning : error;
+    const help = 'Put SQL files there, or set `transforms` to the folder that holds them ("." for this one).';
+    diagnostics.push(
+      report(
+        'no-transforms',
+        project.yaml.place(['transforms']),
+        `there are no SQL files in ${project.folder}/`,
+        help,
+      ),
+    );
+  }
+  const drafts = new Map<string, Draft>();
+  for (const found of transforms) {
+    const draft = readTransform(compilation, found, groupNamed);
+    const other = drafts.get(draft.id);
+    if (!other) {
+      drafts.set(draft.id, draft);
+      continue;
+    }
+    const notes = [note(startOf(other.transform.file), 'the other one')];
+    const help =
+      'Deeper folders do not make a name distinct. Rename one file, or give it a `name` in its YAML.';
+    diagnostics.push(
+      error('duplicate-name', startOf(found.file), `two transforms are named ${draft.id}`, help, notes),
+    );
+  }
+  return { drafts: [...drafts.values()], groups };
+}

@@ -1,0 +1,140 @@
+import { compareText, type Diagnostic, error, note } from '../diagnostics/diagnostic.ts';
+import { describeUnit, upstreamOf } from '../manifest/graph.ts';
+import type { Dependency } from '../manifest/types.ts';
+import type { Draft, GroupDraft } from './draft.ts';
+
+/** A transform, or the start or the end of a group, which gates wait at and for. */
+interface Vertex {
+  label: string;
+  draft?: Draft;
+  waitsFor: Step[];
+  awaitedBy: Vertex[];
+  pending: number;
+  depth: number;
+}
+
+interface Step {
+  from: Vertex;
+  on: Vertex;
+  /** Absent where a group's start or end is tied to its members. */
+  dependency: Dependency | undefined;
+}
+
+const MOST_STEPS_SHOWN = 20;
+
+/** The drafts in dependency order, level by level. Undefined if there are cycles, which are reported. */
+export function orderDrafts(
+  drafts: Draft[],
+  groups: Map<string, GroupDraft>,
+  diagnostics: Diagnostic[],
+): Draft[] | undefined {
+  const vertices = buildVertices(drafts, groups);
+  release(vertices.filter((vertex) => vertex.pending === 0));
+  let isCyclic = false;
+  for (const vertex of vertices) {
+    while (vertex.pending > 0) {
+      isCyclic = true;
+      const cycle = cycleAbove(vertex);
+      diagnostics.push(describeCycle(cycle));
+      // With the cycle out of the way, what is still stuck belongs to another.
+      for (const step of cycle) step.from.pending = 0;
+      release(cycle.map((step) => step.from));
+    }
+  }
+  if (isCyclic) return undefined;
+  return vertices
+    .sort((a, b) => a.depth - b.depth || compareText(a.label, b.label))
+    .flatMap((vertex) => vertex.draft ?? []);
+}
+
+function buildVertices(drafts: Draft[], groups: Map<string, GroupDraft>): Vertex[] {
+  const vertex = (label: string, draft?: Draft): Vertex => ({
+    label,
+    draft,
+    waitsFor: [],
+    awaitedBy: [],
+    pending: 0,
+    depth: 0,
+  });
+  const perGroup = () => new Map([...groups.keys()].map((name) => [name, vertex(`group ${name}`)]));
+  const transforms = new Map(drafts.map((draft) => [draft.id, vertex(draft.id, draft)]));
+  const starts = perGroup();
+  const ends = perGroup();
+  const wait = (from: Vertex | undefined, on: Vertex | undefined, dependency?: Dependency) => {
+    if (!from || !on) return;
+    from.waitsFor.push({ from, on, dependency });
+    from.pending++;
+    on.awaitedBy.push(from);
+  };
+  const depend = (from: Vertex | undefined, dependencies: Dependency[]) => {
+    for (const dependency of dependencies) {
+      const { kind, name } = upstreamOf(dependency);
+      wait(from, (kind === 'group' ? ends : transforms).get(name), dependency);
+    }
+  };
+  for (const { id, transform } of drafts) {
+    const own = transforms.get(id);
+    depend(own, transform.dependencies);
+    wait(own, starts.get(transform.group));
+    wait(ends.get(transform.group), own);
+  }
+  for (const [name, { group }] of groups) depend(starts.get(name), group.gates);
+  return [...transforms.values(), ...starts.values(), ...ends.values()];
+}
+
+function release(ready: Vertex[]): void {
+  for (const vertex of ready) {
+    for (const next of vertex.awaitedBy) {
+      next.depth = Math.max(next.depth, vertex.depth + 1);
+      if (--next.pending === 0) ready.push(next);
+    }
+  }
+}
+
+/** Whatever is stuck waits for something stuck, so walking on must come round. Links are tried before gates. */
+function cycleAbove(start: Vertex): Step[] {
+  const path: Step[] = [];
+  const positions = new Map<Vertex, number>();
+  let vertex = start;
+  while (!positions.has(vertex)) {
+    positions.set(vertex, path.length);
+    const stuck = vertex.waitsFor.filter(({ on }) => on.pending > 0);
+    const step = stuck.find(({ dependency }) => dependency?.kind === 'link') ?? (stuck[0] as Step);
+    path.push(step);
+    vertex = step.on;
+  }
+  return path.slice(positions.get(vertex));
+}
+
+function describeCycle(cycle: Step[]): Diagnostic {
+  const shown = cycle.slice(0, MOST_STEPS_SHOWN);
+  const labels = [...shown.map((step) => step.from.label), ...(shown.length < cycle.length ? ['...'] : [])];
+  const path = [...labels, labels[0]].join(' -> ');
+  const notes = cycle.flatMap(({ from, dependency }) =>
+    dependency ? note(dependency.place, `${from.label} ${describeStep(from, dependency)}`) : [],
+  );
+  const gate = cycle.find(({ dependency }) => dependency?.kind === 'gate')?.dependency;
+  const details = notes.slice(0, MOST_STEPS_SHOWN);
+  if (gate) {
+    const help =
+      'A gate waits for its upstream, which here waits for the gate. Remove one of these dependencies.';
+    return error('gate-deadlock', gate.place, `this gate can never be passed: ${path}`, help, details);
+  }
+  const help =
+    "Remove one of these dependencies. To read the previous run's table on purpose, list it under `ignore_reads`.";
+  return error(
+    'cycle',
+    notes[0] as Diagnostic,
+    `transforms depend on each other in a circle: ${path}`,
+    help,
+    details,
+  );
+}
+
+function describeStep(from: Vertex, dependency: Dependency): string {
+  const upstream = describeUnit(upstreamOf(dependency));
+  if (dependency.kind === 'gate') return `has a gate on ${upstream}`;
+  if (dependency.declared || dependency.via === undefined) return `depends on ${upstream}`;
+  const isForTest = from.draft?.transform.test_reads?.includes(dependency.via);
+  return `${isForTest ? 'has a test that needs' : 'needs'} ${dependency.via}, from ${upstream}`;
+}

@@ -1,0 +1,211 @@
+import { type Diagnostic, error, note, startOf, warning } from '../diagnostics/diagnostic.ts';
+import type { SourceFile } from '../diagnostics/source.ts';
+import { ANY_DATE } from '../manifest/templates.ts';
+import type { Materialization } from '../manifest/types.ts';
+import { readScript, type Script, type TableUse, tableNamed } from '../sql/index.ts';
+import { Rendered, TemplateError } from '../template/index.ts';
+import type { Compilation, Defaults, Draft, Use } from './draft.ts';
+import { readTableName } from './project.ts';
+import { asList } from './yaml.ts';
+
+/** One rendering of a transform, and what the SQL reader found in it. */
+interface Reading {
+  rendered: Rendered;
+  script: Script;
+}
+
+/** Fills in what a transform reads and writes, from its SQL and then from its YAML. */
+export function inferTables(
+  compilation: Compilation,
+  draft: Draft,
+  source: SourceFile,
+  defaults: Defaults,
+): void {
+  const { naming } = compilation.project;
+  const { transform } = draft;
+  const ownTable = tableNamed(transform.name, transform.schema ?? naming.schema, naming);
+  if (defaults.template !== false && source.text.includes('{{')) transform.templated = true;
+  // Without its YAML there is no telling whether the file is a template.
+  const readings =
+    draft.broken && transform.templated ? undefined : read(compilation, draft, source, ownTable);
+  if (!readings) {
+    draft.broken = true;
+    return;
+  }
+  for (const reading of readings) collect(draft, reading);
+  if (!draft.broken) warnOfOpaqueSql(compilation.diagnostics, draft, readings);
+  const isBareQuery = readings.every(
+    ({ script }) => script.statements.length === 1 && script.statements[0]?.kind === 'query',
+  );
+  applyYamlReads(compilation, draft);
+  if (isBareQuery) addOutput(compilation, draft, ownTable, defaults.materialize ?? 'table');
+  checkMaterialization(draft);
+  for (const use of namedInYaml(compilation, draft, 'writes')) {
+    draft.writes.push({ ...use, creates: undefined, ifNotExists: false });
+  }
+  draft.writes = firstOfEach(draft.writes);
+  const written = new Set(draft.writes.map((write) => write.name));
+  draft.reads = firstOfEach(draft.reads).filter((use) => !written.has(use.name));
+  // The table of a bare query stays first.
+  transform.writes = isBareQuery ? [...written] : [...written].sort();
+}
+
+/** Both branches of `is_incremental` count, so a template that asks for it is read twice. */
+function read(
+  compilation: Compilation,
+  draft: Draft,
+  source: SourceFile,
+  table: string,
+): Reading[] | undefined {
+  const { templates, diagnostics, project } = compilation;
+  const render = (isIncremental: boolean) =>
+    templates.source(source, table, { runDate: ANY_DATE, isIncremental });
+  try {
+    if (draft.transform.templated) {
+      const first = render(false);
+      draft.renderings = first.names.has('is_incremental') ? [first, render(true)] : [first];
+    }
+  } catch (cause) {
+    if (!(cause instanceof TemplateError)) throw cause;
+    diagnostics.push(templateDiagnostic(cause, source.file));
+    return undefined;
+  }
+  const readings: Reading[] = [];
+  for (const rendered of draft.renderings ?? [Rendered.verbatim(source)]) {
+    const script = readScript(rendered.text, project.naming);
+    const { problem } = script;
+    if (problem) {
+      diagnostics.push(error(problem.code, rendered.placeAt(problem.start), problem.message, problem.help));
+      return undefined;
+    }
+    readings.push({ rendered, script });
+  }
+  if (readings.some(({ script }) => script.statements.length > 0)) return readings;
+  const help = 'Write a query in it, delete it, or list it under `exclude` in etlcraft.yml.';
+  diagnostics.push(error('empty-transform', startOf(source.file), 'this file holds no SQL statement', help));
+  return undefined;
+}
+
+function templateDiagnostic(cause: TemplateError, file: string): Diagnostic {
+  const notes =
+    cause.place.file === file ? undefined : [note(startOf(file), 'in a macro that this file includes')];
+  return error('invalid-template', cause.place, cause.message, cause.help ?? '', notes);
+}
+
+function collect(draft: Draft, { rendered, script }: Reading): void {
+  const { transform } = draft;
+  const isKnown = (use: TableUse) => !rendered.dependsOnDate(use);
+  for (const use of script.reads.filter(isKnown)) {
+    draft.reads.push({ name: use.table, place: rendered.placeAt(use.start), alternatives: use.alternatives });
+  }
+  for (const { table, start, creates, ifNotExists, effect } of script.writes.filter(isKnown)) {
+    draft.writes.push({ name: table, place: rendered.placeAt(start), creates, ifNotExists });
+    if (effect === 'change') continue;
+    const key = effect === 'replace' ? 'replaces' : 'appends';
+    transform[key] ??= [];
+    if (rendered === (draft.renderings?.[0] ?? rendered) || !transform[key].includes(table))
+      transform[key].push(table);
+  }
+  for (const { routine, start } of script.routines)
+    draft.routines.push({ name: routine, place: rendered.placeAt(start) });
+  if (rendered.names.has('run_date')) transform.uses_run_date = true;
+}
+
+function warnOfOpaqueSql(diagnostics: Diagnostic[], { yaml }: Draft, readings: Reading[]): void {
+  if (yaml?.value.reads !== undefined || yaml?.value.writes !== undefined) return;
+  for (const { rendered, script } of readings) {
+    const dated = [...script.reads, ...script.writes].filter((use) => rendered.dependsOnDate(use));
+    const opaque = [
+      ...script.opaque,
+      ...dated.map(({ start }) => ({ start, what: 'a name built from `run_date`' })),
+    ];
+    for (const { start, what } of opaque) {
+      const help =
+        'State `reads` and `writes` in the YAML beside this file; an empty list says there are no more.';
+      diagnostics.push(
+        warning('opaque-sql', rendered.placeAt(start), `the tables of ${what} cannot be known`, help),
+      );
+    }
+  }
+}
+
+function namedInYaml(
+  { project }: Compilation,
+  { yaml }: Draft,
+  key: 'reads' | 'writes' | 'ignore_reads',
+): Use[] {
+  if (!yaml) return [];
+  return asList(yaml.value[key]).flatMap((typed, index) => {
+    const name = readTableName(yaml, [key, index], typed, project.naming);
+    return name === undefined ? [] : { name, place: yaml.place([key, index]) };
+  });
+}
+
+function applyYamlReads(compilation: Compilation, draft: Draft): void {
+  if (!draft.yaml) return;
+  const ignored = new Set(namedInYaml(compilation, draft, 'ignore_reads').map((use) => use.name));
+  draft.reads = [...draft.reads, ...namedInYaml(compilation, draft, 'reads')].filter(
+    (use) => !ignored.has(use.name),
+  );
+}
+
+/** A bare query writes a table named after its file. */
+function addOutput(
+  { project, diagnostics }: Compilation,
+  draft: Draft,
+  table: string,
+  materialize: Materialization,
+): void {
+  const { transform } = draft;
+  const place = startOf(transform.file);
+  const source = project.sources?.[table];
+  const ownRead = materialize === 'incremental' ? undefined : draft.reads.find((use) => use.name === table);
+  const rename = 'Rename the file, or give it another `name` or `schema` in its YAML.';
+  if (source) {
+    const message = `this query would overwrite ${table}, which is a declared source`;
+    diagnostics.push(
+      error('overwrites-source', place, message, rename, [note(source.place, 'declared here')]),
+    );
+  } else if (ownRead && !draft.broken) {
+    const message = `this query would overwrite ${table}, which it reads: a bare query writes a table named after its file`;
+    const help = `${rename} To add to the table instead, set \`materialize: incremental\`.`;
+    diagnostics.push(error('overwrites-source', ownRead.place, message, help));
+  }
+  transform.materialize = materialize;
+  draft.writes.push({
+    name: table,
+    place,
+    creates: materialize === 'view' ? 'view' : 'table',
+    ifNotExists: false,
+  });
+  const { unique_key, partition_by } = draft.yaml?.value ?? {};
+  if (materialize !== 'incremental') transform.replaces = [table];
+  else if (unique_key) transform.unique_key = asList(unique_key);
+  else if (partition_by) transform.partition_by = partition_by;
+  else transform.appends = [table];
+}
+
+function checkMaterialization({ yaml, transform }: Draft): void {
+  if (!yaml) return;
+  if (yaml.value.materialize && !transform.materialize) {
+    const help = 'Remove the key, or cut the SQL down to its SELECT.';
+    yaml.report(['materialize'], '`materialize` applies only to a file that is one bare query', help);
+    return;
+  }
+  const keys = (['unique_key', 'partition_by'] as const).filter((key) => yaml.value[key] !== undefined);
+  const [key] = keys;
+  if (key && transform.materialize !== 'incremental') {
+    yaml.report(
+      [key],
+      `\`${key}\` applies only to an incremental table`,
+      'Add `materialize: incremental`, or remove it.',
+    );
+  } else if (keys.length > 1) {
+    yaml.report(['partition_by'], '`unique_key` and `partition_by` exclude each other', 'Keep one of them.');
+  }
+}
+
+function firstOfEach<T extends Use>(uses: T[]): T[] {
+  const seen = new Set<string>();
+  return uses.filter((use) => !seen.has(use.name) && seen.add(use.name));
+}

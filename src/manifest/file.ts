@@ -1,0 +1,67 @@
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, Unavailable, UsageError } from '../diagnostics/failure.ts';
+import { readText } from '../diagnostics/source.ts';
+import { schemaErrors } from './schemas.ts';
+import { withoutSecrets } from './secrets.ts';
+import { MANIFEST_VERSION, type Manifest } from './types.ts';
+
+export const MANIFEST_PATH = '.etlcraft/manifest.json';
+
+export function readManifest(path: string): Manifest {
+  const help = 'Give a file that `etlcraft compile` wrote.';
+  let value: Partial<Manifest> | null;
+  try {
+    value = JSON.parse(readText(path));
+  } catch (cause) {
+    // A parser's message quotes the file, which may be any file.
+    const reason = cause instanceof SyntaxError ? 'it is not JSON' : messageOf(cause);
+    throw new UsageError(`cannot read the manifest ${path}: ${reason}`, help);
+  }
+  if (Number(value?.version) > MANIFEST_VERSION) {
+    const message = `${path} is a manifest of version ${value?.version}; this etlcraft reads up to ${MANIFEST_VERSION}`;
+    throw new UsageError(message, 'Upgrade etlcraft, or compile again with this one.');
+  }
+  const [problem] = schemaErrors('manifest', value);
+  if (problem) {
+    throw new UsageError(
+      `${path} is not a manifest: ${problem.instancePath || 'it'} ${problem.message}`,
+      help,
+    );
+  }
+  return value as Manifest;
+}
+
+/** Replaces the file in one step, so that no reader or crash sees half of it. */
+export function writeManifest(path: string, manifest: Manifest): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(temporary, '');
+    for (const chunk of serialize(manifest)) writeFileSync(temporary, chunk, { flag: 'a' });
+    renameSync(temporary, path);
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).syscall !== 'mkdir') rmSync(temporary, { force: true });
+    throw new Unavailable(
+      `cannot write ${path}: ${messageOf(cause)}`,
+      'Check the free space and the permissions.',
+    );
+  }
+}
+
+const CHUNK_LENGTH = 1 << 20;
+
+/** One transform a line, in chunks, so that a large project is never held twice in memory. */
+function* serialize({ transforms, ...rest }: Manifest): Generator<string> {
+  const head = JSON.stringify({ ...rest, target: withoutSecrets(rest.target) }, null, 2);
+  let chunk = `${head.slice(0, -2)},\n  "transforms": {`;
+  let separator = '';
+  for (const [id, transform] of Object.entries(transforms)) {
+    chunk += `${separator}\n    ${JSON.stringify(id)}: ${JSON.stringify(transform)}`;
+    separator = ',';
+    if (chunk.length < CHUNK_LENGTH) continue;
+    yield chunk;
+    chunk = '';
+  }
+  yield `${chunk}\n  }\n}\n`;
+}

@@ -1,0 +1,31 @@
+import type { Target } from './types.ts';
+
+const LITERAL_PASSWORD = /:\/\/[^:/@]*:(?!\{\{).+@|[?&]password=(?!\{\{)/;
+
+function standIn(name: string): string {
+  return `{{ env "ETLCRAFT_${name}" }}`;
+}
+
+/** The target as a file may hold it: a secret typed into the YAML gives way to an environment variable. */
+export function withoutSecrets(original: Target): Target {
+  const target = structuredClone(original);
+  const { warehouse, audit } = target;
+  if ('url' in warehouse && LITERAL_PASSWORD.test(warehouse.url)) warehouse.url = standIn('WAREHOUSE_URL');
+  if ('password' in warehouse && !warehouse.password?.includes('{{')) {
+    warehouse.password = standIn('WAREHOUSE_PASSWORD');
+  }
+  if ('url' in audit && LITERAL_PASSWORD.test(audit.url)) audit.url = standIn('AUDIT_URL');
+  for (const [index, notifier] of target.notify.entries()) {
+    if ('webhook' in notifier && !notifier.webhook.includes('{{'))
+      notifier.webhook = standIn(`WEBHOOK_${index + 1}`);
+  }
+  return target;
+}
+
+/** A stored target with its secrets back, for each part that the project still configures the same way. */
+export function withSecretsOf(stored: Target, project: Target): Target {
+  const hidden = withoutSecrets(project);
+  const restore = <K extends 'warehouse' | 'audit' | 'notify'>(key: K) =>
+    JSON.stringify(stored[key]) === JSON.stringify(hidden[key]) ? project[key] : stored[key];
+  return { ...stored, warehouse: restore('warehouse'), audit: restore('audit'), notify: restore('notify') };
+}
