@@ -13,6 +13,17 @@ export function keyColumns(output: Output, dialect: Dialect): string[] {
   return typed.map((name) => quoteColumn(name, dialect));
 }
 
+/** Whether the query's rows are to be added to a table, rather than to make one. */
+export async function addsToTable(session: Session, output: Output): Promise<boolean> {
+  if (output.materialize !== 'incremental' || !output.increment) return false;
+  const kind = await session.kindOf(output.table);
+  if (kind !== 'view') return kind === 'table';
+  // The query was rendered to return only new rows, so a table made of it would lack the rest.
+  throw new SqlError(`${output.table} is a view, which cannot be added to.`, {
+    help: 'Run it once with --full-refresh to make it a table.',
+  });
+}
+
 /** For a first build, where a misspelt key would otherwise go unnoticed until the second. */
 export async function checkKey(session: Session, output: Output, quotedTable: string): Promise<void> {
   const key = keyColumns(output, session.dialect);

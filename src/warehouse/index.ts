@@ -2,6 +2,7 @@ import type { WarehouseConfig } from '../manifest/types.ts';
 import type { Naming } from '../sql/types.ts';
 import type { Warehouse } from './types.ts';
 
+export { blocksCommit } from './data-tests.ts';
 export { describeTest } from './describe-test.ts';
 export { Aborted, SqlError, WarehouseLocked } from './errors.ts';
 export type * from './types.ts';

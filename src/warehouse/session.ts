@@ -2,6 +2,8 @@ import type { Dialect, Span, Statement } from '../sql/types.ts';
 import { Aborted, SqlError } from './errors.ts';
 import type { Column, Rows } from './types.ts';
 
+export type RelationKind = 'table' | 'view';
+
 /** One line to an engine. Methods throw `SqlError`, `Aborted` or `Unavailable`. */
 export interface Session {
   readonly dialect: Dialect;
@@ -11,6 +13,9 @@ export interface Session {
   run(sql: string): Promise<number | null>;
   rows(sql: string): Promise<Rows>;
   columns(table: string): Promise<Column[] | undefined>;
+  kindOf(table: string): Promise<RelationKind | undefined>;
+  /** Undoes a script's USE and the like, so that tests and markers mean the target's own tables. */
+  returnHome(): Promise<void>;
 }
 
 /** A stretch of the user's SQL. */

@@ -33,6 +33,8 @@ export interface Connection {
   loadSeed(table: string, seed: Seed, signal: AbortSignal): Promise<SeedOutcome>;
   /** The columns of a table or view, or undefined if there is none. */
   columns(table: string): Promise<Column[] | undefined>;
+  /** False for a view, and for a name that nothing has. Only a table can take an increment. */
+  isTable(table: string): Promise<boolean>;
   /** Tries what a run needs, and leaves nothing behind. */
   diagnose(): Promise<Finding[]>;
   /** Rows of one query, each value as text. */
@@ -106,7 +108,7 @@ export interface TestResult {
   count: number;
   /** A few of them. */
   sample?: Rows;
-  /** Set if the test itself could not run, which counts as a failure. */
+  /** Set if the test itself could not run, which counts as a failure whatever its severity. */
   error?: string;
 }
 

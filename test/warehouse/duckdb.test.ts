@@ -75,6 +75,16 @@ test('files are found from the root', async () => {
   expect(await bench.commit("select * from 'in.csv'", bench.output('t'))).toBe(2);
 });
 
+test('writes to an attached database only without a transaction', async () => {
+  const bench = await Bench.open(FILE, 'main');
+  const sql = `attach '${join(bench.root, 'other.duckdb')}' as other; use other; create table t as select 1 as x`;
+  expect(await bench.apply(sql)).toMatchObject({
+    error: { help: expect.stringContaining('transaction: false') },
+  });
+  expect(await bench.commit(sql, { transaction: false })).toBe(1);
+  expect(await bench.connection.columns('other.main.t')).toBeUndefined();
+});
+
 test('counts the rows of a dynamic PIVOT', async () => {
   const bench = await Bench.open(FILE, 'main');
   const pivot = 'pivot (select range % 3 as a, range % 2 as b from range(9)) on b using count(*)';

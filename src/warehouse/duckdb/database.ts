@@ -151,6 +151,7 @@ export class Database {
       );
       if (this.#alias !== undefined) await session.run(`use ${quoteIdentifier(this.#alias, 'duckdb')}`);
       if (this.#schema !== 'main') await this.#enterSchema(session);
+      await session.rememberHome();
       return session;
     } catch (cause) {
       session.connection.closeSync();

@@ -1,8 +1,16 @@
 import { type DuckDBConnection, type DuckDBMaterializedResult, ResultReturnType } from '@duckdb/node-api';
-import { nameParts, quoteLiteral, quoteTable } from '../../sql/index.ts';
+import { nameParts, quoteIdentifier, quoteLiteral, quoteTable } from '../../sql/index.ts';
 import type { Statement } from '../../sql/types.ts';
 import { SqlError } from '../errors.ts';
-import { cancellable, type Excerpt, excerpt, runEach, runSpan, scalar } from '../session.ts';
+import {
+  cancellable,
+  type Excerpt,
+  excerpt,
+  type RelationKind,
+  runEach,
+  runSpan,
+  scalar,
+} from '../session.ts';
 import type { TransactionalSession } from '../transactional/session.ts';
 import type { Column, Job, Rows } from '../types.ts';
 import { queryError } from './errors.ts';
@@ -18,6 +26,7 @@ export class DuckDbSession implements TransactionalSession {
   /** A BEGIN that travels with the next statement, which saves a trip to the thread pool. */
   #pending = '';
   #inTransaction = false;
+  #home = '';
 
   constructor(connection: DuckDBConnection, file: string) {
     this.connection = connection;
@@ -38,6 +47,7 @@ export class DuckDbSession implements TransactionalSession {
     return { columns: result.columnNames(), rows };
   }
 
+  /** Asking after a missing table ends an open transaction. */
   async columns(table: string): Promise<Column[] | undefined> {
     try {
       const { rows } = await this.rows(`describe ${quoteTable(table, this.dialect)}`);
@@ -48,15 +58,25 @@ export class DuckDbSession implements TransactionalSession {
     }
   }
 
-  async isTable(table: string): Promise<boolean> {
+  async kindOf(table: string): Promise<RelationKind | undefined> {
     const parts = nameParts(table, this.dialect).map((part) => `lower(${quoteLiteral(part, this.dialect)})`);
-    const found = await scalar(
-      this,
-      `select 1 from duckdb_tables() where lower(table_name) = ${parts.at(-1)}
-        and lower(schema_name) = ${parts.at(-2)}
-        and lower(database_name) = ${parts.at(-3) ?? 'lower(current_database())'}`,
-    );
-    return found !== undefined;
+    const [name, schema, database = 'lower(current_database())'] = parts.reverse();
+    const inSchema = `lower(schema_name) = ${schema} and lower(database_name) = ${database}`;
+    for (const kind of ['table', 'view'] as const) {
+      const lookup = `select 1 from duckdb_${kind}s() where lower(${kind}_name) = ${name} and ${inSchema}`;
+      if (await scalar(this, lookup)) return kind;
+    }
+    return undefined;
+  }
+
+  /** Takes the current catalog and schema as those to return to. */
+  async rememberHome(): Promise<void> {
+    const { rows } = await this.rows('select current_database(), current_schema()');
+    this.#home = (rows[0] ?? []).map((part) => quoteIdentifier(part ?? '', this.dialect)).join('.');
+  }
+
+  async returnHome(): Promise<void> {
+    await this.run(`use ${this.#home}`);
   }
 
   async begin(sql = 'begin'): Promise<void> {
@@ -97,7 +117,7 @@ export class DuckDbSession implements TransactionalSession {
     });
   }
 
-  async replace(table: string, kind: 'table' | 'view', query: Excerpt): Promise<number | null> {
+  async replace(table: string, kind: RelationKind, query: Excerpt): Promise<number | null> {
     const name = quoteTable(table, this.dialect);
     const create = () => runSpan(this, `create or replace ${kind} ${name} as `, query);
     // Trying first spares every other job a look at the catalog.

@@ -52,6 +52,7 @@ function connectionTo(database: Database, naming: Naming, root: string): Connect
         }, signal),
       ),
     columns: (table) => database.use((session) => session.columns(table)),
+    isTable: async (table) => (await database.use((session) => session.kindOf(table))) === 'table',
     diagnose: () => useOnce((session) => diagnose(session, naming)),
     query: (sql) => useOnce((session) => session.rows(sql)),
     async release() {

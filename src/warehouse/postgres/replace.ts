@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { nameParts, quoteIdentifier, quoteTable } from '../../sql/index.ts';
 import { SqlError } from '../errors.ts';
 import { columnList } from '../increment.ts';
-import { type Excerpt, runSpan } from '../session.ts';
+import { type Excerpt, type RelationKind, runSpan } from '../session.ts';
 import { findRelation, type Relation } from './catalog.ts';
 import type { PostgresSession } from './session.ts';
 import { brokenView, foreignView, LiftedViews } from './views.ts';
@@ -21,7 +21,7 @@ export interface Replacement {
 export function replaceWithQuery(
   session: PostgresSession,
   table: string,
-  kind: 'table' | 'view',
+  kind: RelationKind,
   query: Excerpt,
 ) {
   const verb = kind === 'view' ? 'create or replace view' : 'create table';

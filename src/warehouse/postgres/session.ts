@@ -2,7 +2,7 @@ import type pg from 'pg';
 import { quoteIdentifier, quoteLiteral, quoteTable } from '../../sql/index.ts';
 import type { Statement } from '../../sql/types.ts';
 import { ConnectionLost } from '../errors.ts';
-import { cancellable, type Excerpt, scalar } from '../session.ts';
+import { cancellable, type Excerpt, type RelationKind, scalar } from '../session.ts';
 import type { TransactionalSession } from '../transactional/session.ts';
 import type { Column, Job, Rows } from '../types.ts';
 import { replaceWithQuery } from './replace.ts';
@@ -70,9 +70,14 @@ export class PostgresSession implements TransactionalSession {
       : rows.map(([name, type]) => ({ name: name ?? '', type: type ?? '' }));
   }
 
-  async isTable(table: string): Promise<boolean> {
-    const isTable = `select relkind in ('r', 'p') from pg_class where oid = ${this.oidOf(table)}`;
-    return (await scalar(this, isTable)) === 'true';
+  async kindOf(table: string): Promise<RelationKind | undefined> {
+    const code = await scalar(this, `select relkind from pg_class where oid = ${this.oidOf(table)}`);
+    if (code === undefined) return undefined;
+    return code === 'v' || code === 'm' ? 'view' : 'table';
+  }
+
+  async returnHome(): Promise<void> {
+    await this.run(`set session authorization default; reset role; ${this.#defaults()}`);
   }
 
   /** An expression for the table's oid, which is null if there is no such table. */
@@ -109,7 +114,7 @@ export class PostgresSession implements TransactionalSession {
     return new ScriptRun(this, job).run(statements);
   }
 
-  replace(table: string, kind: 'table' | 'view', query: Excerpt): Promise<number | null> {
+  replace(table: string, kind: RelationKind, query: Excerpt): Promise<number | null> {
     return replaceWithQuery(this, table, kind, query);
   }
 

@@ -43,6 +43,7 @@ export function postgresWarehouse(config: PostgresConfig, naming: Naming, root: 
         return loadSeed(session, schemas, { table, seed, root, store });
       }),
     columns: (table) => pool.use((session) => session.columns(table)),
+    isTable: async (table) => (await pool.use((session) => session.kindOf(table))) === 'table',
     diagnose: () => pool.use((session) => diagnose(session, naming)),
     query: (sql) => pool.use((session) => session.rows(sql)),
     release: async () => {},

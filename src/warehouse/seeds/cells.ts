@@ -40,7 +40,10 @@ export async function readCells(duckDb: DuckDBConnection, seed: Seed, text: stri
   const layout = layoutOf(seed, text);
   const lines = text.split('\n');
   const records = await splitFields(duckDb, seed, lines, layout);
-  const rows = records.filter((row) => row.some((cell) => cell?.trim()));
+  const filled = records.filter((row) => row.some((cell) => cell?.trim()));
+  const rows = isPadded(filled[0] ?? [])
+    ? filled.map((row) => row.map((cell) => cell?.trim() || null))
+    : filled;
   const header = seed.options.header === false ? [] : (rows.shift() ?? []);
   const lineOf = (value: string) => {
     const isField = (field: string) => field.trim() === value;
@@ -71,7 +74,7 @@ async function splitFields(duckDb: DuckDBConnection, seed: Seed, lines: string[]
   const folder = await mkdtemp(join(tmpdir(), 'etlcraft-seed-'));
   try {
     const path = join(folder, 'seed.csv');
-    await writeFile(path, lines.slice(layout.skip).join('\n'));
+    await writeFile(path, emptyBlankLines(lines.slice(layout.skip).join('\n')));
     const source = `${quoteLiteral(path, 'duckdb')}, columns = {${fields.join(', ')}}, ${settings.join(', ')}`;
     const result = await duckDb.runAndReadAll(`select * from read_csv(${source})`).catch((cause: unknown) => {
       throw readerProblem(seed, layout, duckDbMessage(cause));
@@ -80,6 +83,16 @@ async function splitFields(duckDb: DuckDBConnection, seed: Seed, lines: string[]
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** DuckDB passes over an empty line, but not one of spaces. Quoted values are left alone. */
+function emptyBlankLines(text: string): string {
+  return text.replace(/"[^"]*"|^[ \t]+$/gm, (found) => (found.startsWith('"') ? found : ''));
+}
+
+/** Such a file has a space after every delimiter, which is no part of the values. */
+function isPadded(header: Cell[]): boolean {
+  return header.length > 1 && header.slice(1).every((name) => name?.startsWith(' '));
 }
 
 function optionValue(value: string | number | boolean | string[]): string {

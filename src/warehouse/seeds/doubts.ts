@@ -18,7 +18,7 @@ export interface Doubt {
   mend: string;
 }
 
-const MISSING = /^(#?n\/?a|null|none|nan|\\N|[-–—.?]|--|#[A-Z/0]+[!?])$/i;
+const MISSING = /^(#?n\/?a|null|none|nan|-?inf(inity)?|\\N|[-–—.?]|--|#[A-Z/0]+[!?])$/i;
 
 /** About a column that reads as fractions. `numbers` are its `values` as SQL writes them. */
 export function doubtAboutNumbers(
@@ -55,7 +55,7 @@ export function doubtAboutText(seed: Seed, all: string[]): Doubt | undefined {
   if (values.length === 0) return undefined;
   const missing = all.find((value) => MISSING.test(value));
   const areDates = values.every((value) => isLocalDate(value) || startsWithYear(value));
-  const areNumbers = values.every((value) => NUMBER.test(value) || isDressedNumber(value));
+  const areNumbers = values.every((value) => NUMBER.test(value) || isDressedNumber(value.normalize('NFKC')));
   if (missing !== undefined && (areDates || areNumbers)) {
     const mend = `If it stands for a missing value, ${putInYaml(seed.file, `options: {nullstr: ${JSON.stringify(missing)}}`)}`;
     return { value: missing, why: `is text among ${areDates ? 'dates' : 'numbers'}`, mend };

@@ -24,14 +24,20 @@ export function seedHash(seed: Seed, bytes: Buffer): string {
 /** The text, with no byte order mark and with plain line ends. */
 export function decodeSeed(seed: Seed, bytes: Buffer): string {
   const stated = String(seed.options.encoding ?? 'utf-8');
-  const text = decode(bytes, stated.replace(/^latin-1$/i, 'latin1'));
+  const text = decode(bytes, decoderLabel(stated, bytes));
   if (text !== undefined && !text.includes('\0')) return text.replace(/\r\n?/g, '\n');
-  const likely = bytes.includes(0) ? 'utf-16' : 'windows-1252';
+  const likely = bytes.includes(0) ? 'utf-16' : 'latin-1';
   const yaml = putInYaml(seed.file, `options: {encoding: ${likely}}`);
   throw new SeedProblem(
     `${seed.file} cannot be read as ${stated} text.`,
     `Save it as "CSV UTF-8", or name its encoding: for example, ${yaml}.`,
   );
+}
+
+/** What people call Latin-1 is nearly always the Windows superset of it. */
+function decoderLabel(encoding: string, bytes: Buffer): string {
+  if (encoding === 'latin-1') return 'windows-1252';
+  return encoding === 'utf-16' && bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : encoding;
 }
 
 function decode(bytes: Buffer, encoding: string): string | undefined {

@@ -1,17 +1,19 @@
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import type { Seed } from '../../manifest/types.ts';
-import { readCells, type TextColumn } from './cells.ts';
+import { type Cells, readCells, type TextColumn } from './cells.ts';
 import { ColumnReader, type TypedColumn } from './column.ts';
 import { startsWithYear } from './dates.ts';
 import { decodeSeed } from './file.ts';
 import { NUMBER } from './numbers.ts';
-import { putInYaml, SeedProblem } from './problem.ts';
+import { putInYaml, SeedProblem, typeYaml } from './problem.ts';
 
 /** Throws `SeedProblem`. The connection must be allowed to read files; nothing is created in it. */
 export async function readSeed(duckDb: DuckDBConnection, seed: Seed, bytes: Buffer): Promise<TypedColumn[]> {
   const table = await readCells(duckDb, seed, decodeSeed(seed, bytes));
   refuseMissingHeader(seed, table.columns);
   const declared = declaredTypes(seed, table.columns);
+  const [first] = table.columns;
+  if (first && !declared.has(first)) refuseTotals(seed, table, first);
   const typed: TypedColumn[] = [];
   for (const column of table.columns) {
     const reader = new ColumnReader(duckDb, seed, table, column);
@@ -58,5 +60,15 @@ function refuseMissingHeader(seed: Seed, [first]: TextColumn[]): void {
     `The header starts with ${first.name}, so it looks like a row of data.`,
     `Add a line of column names, or ${putInYaml(seed.file, 'options: {header: false, names: [...]}')}. If it is the header, say \`header: true\` there.`,
     1,
+  );
+}
+
+function refuseTotals(seed: Seed, table: Cells, first: TextColumn): void {
+  const label = first.cells.at(-1)?.trim() ?? '';
+  if (!/^((grand |sub)?totals?|sum):?$/i.test(label)) return;
+  throw new SeedProblem(
+    `The last row starts with ${JSON.stringify(label)}, so it looks like a sum of the others.`,
+    `Remove it. If it is data, ${putInYaml(seed.file, typeYaml(first.name, 'varchar'))}.`,
+    table.lineOf(label),
   );
 }

@@ -83,9 +83,17 @@ async function applyAsWritten(
   return { status: 'committed', rows, tests };
 }
 
-function execute(session: TransactionalSession, job: Job, statements: Statement[]): Promise<number | null> {
+async function execute(
+  session: TransactionalSession,
+  job: Job,
+  statements: Statement[],
+): Promise<number | null> {
   const { output } = job;
-  if (!output) return session.runStatements(job, statements);
-  const counted = statements.map((query) => ({ ...query, countsRows: true }));
-  return runEach(counted, (query) => materialize(session, output, excerpt(job.sql, query)));
+  if (output) {
+    const counted = statements.map((query) => ({ ...query, countsRows: true }));
+    return runEach(counted, (query) => materialize(session, output, excerpt(job.sql, query)));
+  }
+  const rows = await session.runStatements(job, statements);
+  if (statements.some(({ kind }) => kind === 'session' || kind === 'setting')) await session.returnHome();
+  return rows;
 }

@@ -1,5 +1,5 @@
 import { quoteTable } from '../../sql/index.ts';
-import { checkIncrement, checkKey, columnList, keyColumns } from '../increment.ts';
+import { addsToTable, checkIncrement, checkKey, columnList, keyColumns } from '../increment.ts';
 import { type Excerpt, runSpan } from '../session.ts';
 import type { Output } from '../types.ts';
 import type { TransactionalSession } from './session.ts';
@@ -11,8 +11,7 @@ export async function materialize(
   query: Excerpt,
 ): Promise<number | null> {
   if (output.materialize === 'view') return session.replace(output.table, 'view', query);
-  const adding = output.materialize === 'incremental' && output.increment;
-  if (adding && (await session.isTable(output.table))) return addIncrement(session, output, query);
+  if (await addsToTable(session, output)) return addIncrement(session, output, query);
   const rows = await session.replace(output.table, 'table', query);
   await checkKey(session, output, quoteTable(output.table, session.dialect));
   return rows;

@@ -1,5 +1,5 @@
 import type { Statement } from '../../sql/types.ts';
-import type { Excerpt, Session } from '../session.ts';
+import type { Excerpt, RelationKind, Session } from '../session.ts';
 import type { Job } from '../types.ts';
 
 /** What the shared flow needs of an engine that has transactions. */
@@ -12,12 +12,10 @@ export interface TransactionalSession extends Session {
   commit(last?: string): Promise<void>;
   /** Harmless outside a transaction. */
   rollback(): Promise<void>;
-  /** False for a view, and for a name that nothing has. */
-  isTable(table: string): Promise<boolean>;
   /** Fills a temporary table of text columns. */
   appendText(table: string, columns: (string | null)[][]): Promise<void>;
   /** Runs some of a job's statements, and sums their rows. */
   runStatements(job: Job, statements: Statement[]): Promise<number | null>;
   /** Puts a query's table or view in the place of whatever has that name. Comes first in its transaction. */
-  replace(table: string, kind: 'table' | 'view', query: Excerpt): Promise<number | null>;
+  replace(table: string, kind: RelationKind, query: Excerpt): Promise<number | null>;
 }

@@ -54,6 +54,7 @@ export class Attempt {
     try {
       session.signal = signal;
       const rows = await this.#build(statements, swaps);
+      await session.returnHome();
       const tests = await this.#testStaged(swaps);
       session.signal = undefined;
       if (tests.some(blocksCommit)) {
@@ -138,6 +139,7 @@ export class Attempt {
     this.#partial = true;
     session.signal = signal;
     const rows = await runEach(statements, (statement) => this.#runAsWritten(statement));
+    await session.returnHome();
     const tests = await runTests(session, job.tests);
     session.signal = undefined;
     if (tests.some(blocksCommit)) return { status: 'tests-failed', tests, partial: true };

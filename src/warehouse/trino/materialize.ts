@@ -1,5 +1,5 @@
 import { quoteIdentifier } from '../../sql/index.ts';
-import { checkIncrement, checkKey, keyColumns } from '../increment.ts';
+import { addsToTable, checkIncrement, checkKey, keyColumns } from '../increment.ts';
 import { type Excerpt, runSpan } from '../session.ts';
 import type { Output } from '../types.ts';
 import type { TrinoSession } from './session.ts';
@@ -9,9 +9,7 @@ import type { Swap } from './swap.ts';
 export async function buildBeside(session: TrinoSession, output: Output, query: Excerpt, swap: Swap) {
   const fresh = session.qualified(swap.fresh);
   if (output.materialize === 'view') return runSpan(session, `create view ${fresh} as `, query);
-  const adding = output.materialize === 'incremental' && output.increment;
-  if (adding && (await session.kindOf(output.table)) === 'table')
-    return addIncrement(session, output, query, swap);
+  if (await addsToTable(session, output)) return addIncrement(session, output, query, swap);
   const rows = await runSpan(session, `create table ${fresh} as `, query);
   await checkKey(session, output, fresh);
   return rows;

@@ -1,11 +1,9 @@
 import { Unavailable } from '../../diagnostics/failure.ts';
 import { nameParts, quoteIdentifier, quoteLiteral, quoteTable } from '../../sql/index.ts';
 import { SqlError } from '../errors.ts';
-import { cancellable, type Session, scalar } from '../session.ts';
+import { cancellable, type RelationKind, type Session, scalar } from '../session.ts';
 import type { Column, Rows } from '../types.ts';
 import type { Cluster, Response } from './cluster.ts';
-
-export type RelationKind = 'table' | 'view';
 
 interface Page {
   id: string;
@@ -26,6 +24,7 @@ export class TrinoSession implements Session {
   signal: AbortSignal | undefined;
   readonly #cluster: Cluster;
   readonly #home: string;
+  readonly #homeSchema: string;
   readonly #headers: Record<string, string>;
   readonly #properties = new Map<string, string>();
   readonly #prepared = new Map<string, string>();
@@ -34,6 +33,7 @@ export class TrinoSession implements Session {
   constructor(cluster: Cluster, catalog: string, schema: string, source = 'etlcraft') {
     this.#cluster = cluster;
     this.#home = catalog;
+    this.#homeSchema = schema;
     this.#headers = {
       'X-Trino-Catalog': catalog,
       'X-Trino-Schema': schema,
@@ -73,6 +73,11 @@ export class TrinoSession implements Session {
     const type = await scalar(this, `select table_type from ${this.#listing('tables', table)}`);
     if (type === undefined) return undefined;
     return type === 'VIEW' ? 'view' : 'table';
+  }
+
+  async returnHome(): Promise<void> {
+    this.#headers['X-Trino-Catalog'] = this.#home;
+    this.#headers['X-Trino-Schema'] = this.#homeSchema;
   }
 
   /** A printed name as SQL, with its catalog, so that no USE changes its meaning. */

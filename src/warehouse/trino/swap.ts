@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { nameParts, quoteIdentifier } from '../../sql/index.ts';
 import { SqlError } from '../errors.ts';
-import type { RelationKind, TrinoSession } from './session.ts';
+import type { RelationKind } from '../session.ts';
+import type { TrinoSession } from './session.ts';
 
 const TRIES = 3;
 

@@ -42,6 +42,7 @@ export function trinoWarehouse(config: TrinoConfig, naming: Naming, root: string
       return loadSeed(session, schemas, { table, seed, root, store });
     },
     columns: (table) => open().columns(table),
+    isTable: async (table) => (await open().kindOf(table)) === 'table',
     diagnose: () => diagnose(open(), naming),
     query: (sql) => open().rows(sql),
     release: async () => {},

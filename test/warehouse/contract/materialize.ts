@@ -12,12 +12,22 @@ export function materializeContract(engine: Engine): void {
     const bench = await engine.open();
     const kinds = ['table', 'view', 'view', 'table', 'table', 'view', 'incremental'] as const;
     for (const [index, materialize] of kinds.entries()) {
-      const output = bench.output('t', { materialize, increment: materialize === 'incremental' });
+      const output = bench.output('t', {
+        materialize,
+        increment: await bench.connection.isTable(bench.table('t')),
+      });
       const rows = await bench.commit(`select ${index} as c${index} -- last\n;`, output);
       expect(rows).toBe(materialize === 'view' ? null : 1);
       expect(await bench.rows(`select c${index} from t`)).toEqual([`${index}`]);
     }
     expect(await bench.tables()).toEqual(['t']);
+  });
+
+  test('refuses to add to a view', async () => {
+    const bench = await engine.open();
+    await bench.commit('select 1 as x', bench.output('t', { materialize: 'view' }));
+    const outcome = await bench.apply('select 2 as x', add(bench));
+    expect(outcome).toMatchObject({ error: { help: expect.stringContaining('--full-refresh') } });
   });
 
   test('takes a keyword for a name, and a query in brackets', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { never, randomName } from '../bench.ts';
+import { dataTest, never, randomName } from '../bench.ts';
 import type { Engine } from '../contract.ts';
 
 export function scriptContract(engine: Engine): void {
@@ -90,7 +90,11 @@ export function scriptContract(engine: Engine): void {
     const before = await bench.rows(engine.setting.show);
     const other = randomName('other');
     const enter = bench.naming.dialect === 'postgres' ? 'set search_path =' : 'use';
-    await bench.commit(`${engine.setting.change}; ${enter} ${other}; create table t as select 1 as x`);
+    await bench.commit('create table home as select 1 as x');
+    const tests = [dataTest({ kind: 'sql', sql: 'select * from home where x = 0' })];
+    await bench.commit(`${engine.setting.change}; ${enter} ${other}; create table t as select 1 as x`, {
+      tests,
+    });
     await bench.commit('create table t as select 2 as x');
     expect(await bench.rows(engine.setting.show)).toEqual(before);
     expect(await bench.rows(`select a.x, b.x from ${other}.t a, ${bench.table('t')} b`)).toEqual(['1|2']);
