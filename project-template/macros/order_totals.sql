@@ -1,0 +1,2 @@
+count(distinct order_number) as orders,
+sum(amount) as revenue

@@ -1,0 +1,2 @@
+description: Prices change rarely, so once a week is enough.
+schedule: { at: "07:00", days: [saturday] }

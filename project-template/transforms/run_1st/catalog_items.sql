@@ -1,0 +1,3 @@
+create or replace table transforms.catalog_items as
+select item_sk, item, price
+from raw_items;

@@ -1,0 +1,3 @@
+select
+  {{> order_totals }}
+from transforms.order_shipping

@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import picocolors from 'picocolors';
+import type { Colors } from 'picocolors/types.js';
+import { findRoot } from '../compile/files.ts';
+import type { Diagnostic } from '../diagnostics/diagnostic.ts';
+import { UsageError } from '../diagnostics/failure.ts';
+import { lineLookup, printDiagnostic } from '../diagnostics/print.ts';
+import { shellWord } from '../diagnostics/words.ts';
+import type { Io, Stream } from './io.ts';
+
+export interface GlobalOptions {
+  projectDir?: string;
+  target?: string;
+  format: string;
+}
+
+const MOST_DIAGNOSTICS_PRINTED = 200;
+
+/** One command's view of the process: where the project is, and how to print. */
+export class Cli {
+  readonly io: Io;
+  readonly options: GlobalOptions;
+  /** For standard output, and for standard error. */
+  readonly colors: Colors;
+  readonly logColors: Colors;
+
+  constructor(io: Io, options: GlobalOptions) {
+    this.io = io;
+    this.options = options;
+    this.colors = picocolors.createColors(this.isTerminal(io.stdout) && !io.env.NO_COLOR);
+    this.logColors = picocolors.createColors(this.isTerminal(io.stderr) && !io.env.NO_COLOR);
+  }
+
+  get format(): string {
+    return this.options.format;
+  }
+
+  get isJson(): boolean {
+    return this.format === 'json';
+  }
+
+  isTerminal(stream: Stream): boolean {
+    return stream.isTTY === true && this.io.env.TERM !== 'dumb';
+  }
+
+  /** A path from the command line. */
+  resolve(path: string): string {
+    return resolve(this.io.cwd, path);
+  }
+
+  /** The folder that `--project-dir` names, or the current one. */
+  get folder(): string {
+    const folder = this.resolve(this.options.projectDir ?? '.');
+    if (existsSync(folder)) return folder;
+    throw new UsageError(`there is no folder ${folder}`, 'Check --project-dir.');
+  }
+
+  /** The project's folder. */
+  get root(): string {
+    const root = findRoot(this.folder);
+    if (root !== undefined) return root;
+    throw new UsageError(
+      `there is no etlcraft.yml in ${this.folder} or any folder above it`,
+      'Go to a project, name one with --project-dir, or start one with `etlcraft init`.',
+    );
+  }
+
+  /** A command to suggest, with this one's project and target. */
+  command(words: string): string {
+    const { projectDir, target } = this.options;
+    const project = projectDir === undefined ? '' : ` --project-dir ${shellWord(projectDir)}`;
+    return `etlcraft ${words}${project}${target === undefined ? '' : ` --target ${shellWord(target)}`}`;
+  }
+
+  /** Results go to standard output. */
+  print(lines: string | string[]): void {
+    const all = [lines].flat();
+    if (all.length > 0) this.io.stdout.write(`${all.join('\n')}\n`);
+  }
+
+  printJson(value: unknown): void {
+    this.print(JSON.stringify(value, null, 2));
+  }
+
+  /** Progress and warnings go to standard error. */
+  log(line: string): void {
+    this.io.stderr.write(`${line}\n`);
+  }
+
+  report(severity: 'error' | 'warning', message: string, help?: string): void {
+    const { bold, red, yellow } = this.logColors;
+    this.log(bold(`${(severity === 'error' ? red : yellow)(severity)}: ${message}`));
+    if (help) this.log(`  ${bold('help')}: ${help}`);
+  }
+
+  printDiagnostics(diagnostics: Diagnostic[]): void {
+    if (diagnostics.length === 0) return;
+    const lineAt = lineLookup(this.root);
+    // Errors come last, nearest to the prompt, and are the last to be cut.
+    const errors = diagnostics
+      .filter(({ severity }) => severity === 'error')
+      .slice(0, MOST_DIAGNOSTICS_PRINTED);
+    const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
+    const shown = [...warnings.slice(0, MOST_DIAGNOSTICS_PRINTED - errors.length), ...errors];
+    for (const diagnostic of shown) this.log(`${printDiagnostic(diagnostic, lineAt, this.logColors)}\n`);
+    const rest = diagnostics.length - shown.length;
+    if (rest > 0)
+      this.log(`... and ${rest} more; \`${this.command('compile --format json')}\` lists them all.\n`);
+  }
+}

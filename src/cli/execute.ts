@@ -1,0 +1,34 @@
+import { Failure, Unavailable, UsageError } from '../diagnostics/failure.ts';
+import { Cli, type GlobalOptions } from './cli.ts';
+import type { CommandSpec } from './command-list.ts';
+import { EXIT, type Io } from './io.ts';
+import { InvalidProject } from './load.ts';
+
+/** Runs a parsed command, and turns expected failures into messages and exit statuses. */
+export async function execute(
+  spec: CommandSpec,
+  io: Io,
+  options: GlobalOptions,
+  args: unknown[],
+): Promise<number> {
+  const cli = new Cli(io, options);
+  try {
+    const formats = ['text', 'json', ...(spec.formats ?? [])];
+    if (!formats.includes(cli.format)) {
+      throw new UsageError(
+        `this command has no format \`${cli.format}\``,
+        `Use one of ${formats.join(', ')}.`,
+      );
+    }
+    const { default: command } = await spec.load();
+    return await command(cli, options as never, ...(args as never[]));
+  } catch (cause) {
+    if (!(cause instanceof Failure)) throw cause;
+    const diagnostics = cause instanceof InvalidProject ? cause.diagnostics : [];
+    cli.printDiagnostics(diagnostics);
+    cli.report('error', cause.message, cause.help);
+    if (cli.isJson)
+      cli.printJson({ ok: false, error: { message: cause.message, help: cause.help }, diagnostics });
+    return cause instanceof Unavailable ? EXIT.unavailable : EXIT.usage;
+  }
+}

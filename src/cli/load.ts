@@ -1,0 +1,88 @@
+import { findRoot, ProjectFiles } from '../compile/files.ts';
+import { type Compiled, compile } from '../compile/index.ts';
+import { type Project, readProject } from '../compile/project.ts';
+import { parseYaml } from '../compile/yaml.ts';
+import type { Diagnostic } from '../diagnostics/diagnostic.ts';
+import { UsageError } from '../diagnostics/failure.ts';
+import { plural } from '../diagnostics/words.ts';
+import { readManifest } from '../manifest/file.ts';
+import { Graph } from '../manifest/graph.ts';
+import { withSecretsOf } from '../manifest/secrets.ts';
+import type { Manifest, Vars } from '../manifest/types.ts';
+import type { Cli } from './cli.ts';
+
+export interface LoadOptions {
+  manifest?: string | undefined;
+  var?: string[] | undefined;
+}
+
+/** A compiled project, and the folder that its relative paths start from. */
+export interface Loaded {
+  root: string;
+  graph: Graph;
+}
+
+export class InvalidProject extends UsageError {
+  readonly diagnostics: Diagnostic[];
+
+  constructor(diagnostics: Diagnostic[]) {
+    super(`the project does not compile: ${countDiagnostics(diagnostics)}`);
+    this.diagnostics = diagnostics;
+  }
+}
+
+export function countDiagnostics(diagnostics: Diagnostic[]): string {
+  const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
+  return `${plural(errors, 'error')}, ${plural(diagnostics.length - errors, 'warning')}`;
+}
+
+export function parseVars(assignments: string[] = []): Vars {
+  const entries = assignments.map((assignment) => {
+    const [, name, text = ''] = /^([\w-]+)=(.*)$/s.exec(assignment) ?? [];
+    if (name === undefined) throw new UsageError('--var takes name=value', 'For example: --var region=emea');
+    const document = parseYaml(text);
+    const isList = text.startsWith('[');
+    // What YAML would cut short or reshape, such as `a # b` or `a: b`, is meant as it was typed.
+    const isWhole = document.errors.length === 0 && !/(^|\s)[#*&!%|>]/.test(text.replace(/(['"]).*\1/s, ''));
+    const value = isWhole && text !== '' ? document.toJS() : text;
+    return [name, typeof value === 'object' && value !== null && !isList ? text : value];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function compileProject(cli: Cli, vars: Vars = {}): Compiled {
+  return compile({ root: cli.root, target: cli.options.target, vars, env: cli.io.env });
+}
+
+/** Compiles in memory and prints the warnings, or reads the manifest that `--manifest` names. */
+export function load(cli: Cli, options: LoadOptions, vars = parseVars(options.var)): Loaded {
+  if (options.manifest !== undefined) {
+    const root = findRoot(cli.folder) ?? cli.folder;
+    return { root, graph: new Graph(loadManifest(cli, root, cli.resolve(options.manifest))) };
+  }
+  const { manifest, diagnostics } = compileProject(cli, vars);
+  if (!manifest) throw new InvalidProject(diagnostics);
+  cli.printDiagnostics(diagnostics);
+  return { root: cli.root, graph: new Graph(manifest) };
+}
+
+export function loadManifest(cli: Cli, root: string, path: string): Manifest {
+  const manifest = readManifest(path);
+  const { name } = manifest.target;
+  if ((cli.options.target ?? name) !== name) {
+    const help = `Run \`${cli.command('compile')}\` for one.`;
+    throw new UsageError(`${path} was compiled for the target ${name}, not ${cli.options.target}`, help);
+  }
+  const project = projectAt(cli, root, name);
+  return project ? { ...manifest, target: withSecretsOf(manifest.target, project.target) } : manifest;
+}
+
+/** `etlcraft.yml` alone, if it is there and sound. */
+export function projectAt(cli: Cli, root: string, target: string | undefined): Project | undefined {
+  try {
+    return readProject(new ProjectFiles(root), target, cli.io.env);
+  } catch (cause) {
+    if (cause instanceof UsageError) return undefined;
+    throw cause;
+  }
+}

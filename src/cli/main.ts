@@ -1,0 +1,43 @@
+import { Command, CommanderError, Option } from 'commander';
+import metadata from '../../package.json' with { type: 'json' };
+import { COMMANDS, type CommandSpec } from './command-list.ts';
+import { EXIT, type Io } from './io.ts';
+
+/** Runs one command line and gives its exit status. Only bugs throw. */
+export async function main(argv: string[], io: Io): Promise<number> {
+  let status: number = EXIT.done;
+  const program = new Command('etlcraft')
+    .description('Compile a folder of plain SQL into a graph, then run it on schedule.')
+    .version(metadata.version)
+    .option('--project-dir <dir>', 'the project, or a folder inside it (default: the current folder)')
+    .option('-t, --target <name>', 'a target of etlcraft.yml (default: its default_target)')
+    .option('--format <format>', 'text or json', 'text')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeOut: (text) => io.stdout.write(text), writeErr: (text) => io.stderr.write(text) })
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  for (const spec of COMMANDS) {
+    declare(program, spec).action(async function (this: Command) {
+      const { execute } = await import('./execute.ts');
+      status = await execute(spec, io, this.optsWithGlobals(), this.processedArgs);
+    });
+  }
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+  } catch (cause) {
+    if (!(cause instanceof CommanderError)) throw cause;
+    return cause.exitCode === 0 ? EXIT.done : EXIT.usage;
+  }
+  return status;
+}
+
+function declare(program: Command, spec: CommandSpec): Command {
+  const command = program.command(spec.usage).description(spec.description);
+  for (const { flags, help, choices, required } of spec.options ?? []) {
+    const option = new Option(flags, help).makeOptionMandatory(required === true);
+    command.addOption(choices ? option.choices(choices) : option);
+  }
+  if (spec.formats)
+    command.addHelpText('after', `\nThis command also prints --format ${spec.formats.join(', ')}.`);
+  return command;
+}
