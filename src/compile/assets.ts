@@ -1,3 +1,6 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { error, note, startOf } from '../diagnostics/diagnostic.ts';
 import type { Macro, Seed } from '../manifest/types.ts';
 import { tableNamed } from '../sql/index.ts';
@@ -18,7 +21,7 @@ export function readMacros(files: ProjectFiles): Record<string, Macro> {
   return Object.fromEntries(macros);
 }
 
-/** Seeds by table. Their rows are not read until a run needs them. */
+/** Seeds by table. Their rows are not parsed until a run needs them. */
 export function readSeeds({ files, project, diagnostics, env }: Compilation): Record<string, Seed> {
   const seeds = new Map<string, Seed>();
   for (const { file, stem, yaml: yamlFile } of pairWithYaml(files, files.list('seeds'), /\.csv$/i)) {
@@ -34,7 +37,21 @@ export function readSeeds({ files, project, diagnostics, env }: Compilation): Re
         error('duplicate-writer', startOf(file), `two seeds make ${table}`, 'Rename one of them.', notes),
       );
     }
-    seeds.set(table, { file, columns, options });
+    seeds.set(table, { file, columns, options, ...digestOf(join(files.root, file)) });
   }
   return Object.fromEntries(seeds);
+}
+
+/** The same for every checkout of one commit, whatever git did to its line ends or keeps in LFS. */
+function digestOf(path: string): Pick<Seed, 'digest'> {
+  try {
+    const text = readFileSync(path, 'latin1');
+    const pointer = /^version \S+git-lfs\S+\noid sha256:(\w+)\n/.exec(text)?.[1];
+    return {
+      digest: pointer ?? createHash('sha256').update(text.replaceAll('\r\n', '\n'), 'latin1').digest('hex'),
+    };
+  } catch {
+    // Loading the seed says why it cannot be read.
+    return {};
+  }
 }

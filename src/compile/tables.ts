@@ -144,6 +144,7 @@ function namedInYaml(
 function applyYamlReads(compilation: Compilation, draft: Draft): void {
   if (!draft.yaml) return;
   const ignored = new Set(namedInYaml(compilation, draft, 'ignore_reads').map((use) => use.name));
+  if (ignored.size > 0) draft.transform.ignore_reads = [...ignored].sort();
   draft.reads = [...draft.reads, ...namedInYaml(compilation, draft, 'reads')].filter(
     (use) => !ignored.has(use.name),
   );

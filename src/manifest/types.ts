@@ -85,6 +85,8 @@ export interface Seed {
   columns: Record<string, string>;
   /** Options of DuckDB's `read_csv`, such as `delim`, `dateformat` or `skip`. */
   options: Record<string, string | number | boolean | string[]>;
+  /** Of the file's content, so that two manifests show whether it changed. */
+  digest?: string;
 }
 
 /** Times are `HH:MM`; days are 0 (Sunday) to 6. */
@@ -154,6 +156,8 @@ export interface Transform {
   tags?: string[];
   reads: string[];
   writes: string[];
+  /** Tables that its SQL names and its YAML says are no reads. */
+  ignore_reads?: string[];
   /** Tables that only its tests read. */
   test_reads?: string[];
   /** The written tables that every execution empties or replaces, and those it only adds to. */

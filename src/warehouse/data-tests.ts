@@ -53,7 +53,7 @@ async function runTest(session: Session, test: DataTest): Promise<TestResult> {
 }
 
 /** As in dbt, only `not_null` objects to a null. */
-function offendingRows(test: DataTest, dialect: Dialect): string {
+export function offendingRows(test: DataTest, dialect: Dialect): string {
   if (test.kind === 'sql') return singleQuery(test.sql, dialect);
   const from = `from ${quoteTable(test.table, dialect)} as tested`;
   const column = (name: string) => `tested.${quoteColumn(name, dialect)}`;
