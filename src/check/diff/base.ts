@@ -1,0 +1,70 @@
+import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { PROJECT_FILES } from '../../compile/files.ts';
+import { type Compiled, compile } from '../../compile/index.ts';
+import { formatPlace } from '../../diagnostics/diagnostic.ts';
+import { UsageError } from '../../diagnostics/failure.ts';
+import { plural } from '../../diagnostics/words.ts';
+import { MANIFEST_PATH, readManifest } from '../../manifest/file.ts';
+import type { Manifest, Vars } from '../../manifest/types.ts';
+import type { Env } from '../../template/index.ts';
+import { Repository } from './git.ts';
+
+export interface BaseOptions {
+  /** The project's folder, and the one that a manifest's path starts from. */
+  root: string;
+  cwd: string;
+  /** The project as it is now. A git ref is compiled for the same target. */
+  head: Manifest;
+  vars: Vars;
+  env: Env;
+}
+
+const MOST_ERRORS_QUOTED = 3;
+
+/** The project to compare with: a manifest, a folder that holds one, or a git ref. */
+export function readBase(ref: string, options: BaseOptions): Manifest {
+  const path = resolve(options.cwd, ref);
+  const isFile = (file: string) => existsSync(file) && statSync(file).isFile();
+  const file = [path, join(path, 'manifest.json')].find(isFile);
+  if (ref !== '' && file !== undefined) return readManifest(file);
+  if (ref.endsWith('.json'))
+    throw new UsageError(`there is no manifest ${path}`, `\`etlcraft compile\` writes ${MANIFEST_PATH}.`);
+  const repository = Repository.around(options.root, options.env);
+  if (!repository) {
+    throw new UsageError(
+      `\`${ref}\` is no manifest file, and git finds no repository at ${options.root}`,
+      'Check that `git status` works there, or give a manifest that `etlcraft compile` wrote.',
+    );
+  }
+  const commit = repository.commitOf(ref);
+  const folder = mkdtempSync(join(tmpdir(), 'etlcraft-base-'));
+  try {
+    return compileBase(ref, repository.extract(commit, folder), options);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function compileBase(ref: string, root: string, { head, vars, env }: BaseOptions): Manifest {
+  // The change that adds the project adds every transform.
+  if (!PROJECT_FILES.some((name) => existsSync(join(root, name))))
+    return { ...head, seeds: {}, groups: {}, transforms: {} };
+  let compiled: Compiled;
+  try {
+    compiled = compile({ root, target: head.target.name, vars, env });
+  } catch (cause) {
+    if (!(cause instanceof UsageError)) throw cause;
+    throw new UsageError(`at ${ref}, ${cause.message}`, 'Name a target that both sides have with --target.');
+  }
+  if (compiled.manifest) return compiled.manifest;
+  const errors = compiled.diagnostics.filter(({ severity }) => severity === 'error');
+  const quoted = errors
+    .slice(0, MOST_ERRORS_QUOTED)
+    .map((found) => `  ${formatPlace(found)}: ${found.message}`);
+  throw new UsageError(
+    [`the project does not compile at ${ref}: ${plural(errors.length, 'error')}`, ...quoted].join('\n'),
+    'Compare with a commit that compiles, or with a saved manifest. If this change mends it, `etlcraft check` is enough.',
+  );
+}

@@ -1,0 +1,135 @@
+import { type Graph, isRoot, type Node } from '../../manifest/graph.ts';
+import { ANY_DATE, Templates } from '../../manifest/templates.ts';
+import type { Dependency, Transform } from '../../manifest/types.ts';
+import { normalizeSql } from '../../sql/index.ts';
+import { type Env, TemplateError } from '../../template/index.ts';
+
+/** A transform on both sides that is not the same. */
+export interface Change {
+  id: string;
+  /** `sql`, `seed`, `links`, or the YAML keys whose values differ. */
+  what: string[];
+}
+
+export interface Changes {
+  added: string[];
+  removed: string[];
+  changed: Change[];
+}
+
+/** Both in dependency order. Macros and variables count through the SQL that they render to. */
+export function compareTransforms(base: Graph, head: Graph, env: Env): Changes {
+  const before = new Side(base, env);
+  const after = new Side(head, env);
+  const changed = head.nodes.flatMap((node) => {
+    const old = base.find(node.id);
+    if (!old) return [];
+    const oldAspects = before.aspects(old);
+    const what = Object.entries(after.aspects(node))
+      .filter(([key, value]) => canonical(value) !== canonical(oldAspects[key]))
+      .map(([key]) => key);
+    const isUntouched = old.transform.sql === node.transform.sql && !node.transform.templated;
+    const sameSql = (isUntouched && !old.transform.templated) || before.sql(old) === after.sql(node);
+    // These follow from the SQL, so they are news only when it stands still.
+    const stated = sameSql ? what : ['sql', ...what.filter((key) => !INFERRED.includes(key))];
+    return stated.length > 0 ? { id: node.id, what: stated } : [];
+  });
+  const missingFrom = (graph: Graph, nodes: Node[]) =>
+    nodes.map(({ id }) => id).filter((id) => !graph.find(id));
+  return { added: missingFrom(base, head.nodes), removed: missingFrom(head, base.nodes), changed };
+}
+
+const INFERRED = ['reads', 'writes', 'links', 'seed'];
+
+/** Equal for values that differ only in where, and in which order, their keys were written. */
+export function canonical(value: unknown): string | undefined {
+  if (typeof value !== 'object') return JSON.stringify(value);
+  return JSON.stringify(value, (key, item) => {
+    if (key === 'place' && typeof item === 'object') return undefined;
+    if (typeof item !== 'object' || item === null || Array.isArray(item)) return item;
+    return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
+}
+
+function isDeclared(dependency: Dependency): boolean {
+  return dependency.kind === 'gate' || dependency.declared === true;
+}
+
+/** One of the two projects. */
+class Side {
+  readonly #graph: Graph;
+  readonly #templates: Templates;
+
+  constructor(graph: Graph, env: Env) {
+    this.#graph = graph;
+    this.#templates = new Templates(graph.manifest, env);
+  }
+
+  sql({ transform }: Node): string {
+    const texts = this.#rendered(transform.sql, transform.templated, (isIncremental) => [
+      this.#templates.transform(transform, { runDate: ANY_DATE, isIncremental }).text,
+    ]);
+    return texts.join('\0');
+  }
+
+  /** All that makes a transform what it is, beside its SQL, under the names that a user knows. */
+  aspects({ transform }: Node): Record<string, unknown> {
+    const { seeds } = this.#graph.manifest;
+    const group = this.#graph.groups.get(transform.group);
+    const seedsRead = transform.reads.filter((table) => Object.hasOwn(seeds, table));
+    const inferred = transform.dependencies.filter((dependency) => !isDeclared(dependency));
+    return {
+      seed: seedsRead.map((table) => ({ ...seeds[table], file: undefined })),
+      reads: transform.reads,
+      writes: transform.writes,
+      links: inferred.map((link) => link.transform).sort(),
+      materialize: transform.materialize,
+      unique_key: transform.unique_key,
+      partition_by: transform.partition_by,
+      tests: this.#tests(transform),
+      description: transform.description,
+      tags: transform.tags?.toSorted(),
+      schedule: transform.schedule ?? (isRoot(transform) ? group?.schedule : undefined),
+      ready_by: transform.ready_by,
+      paused: transform.paused === true || group?.paused === true,
+      depends_on: [...(group?.gates ?? []), ...transform.dependencies.filter(isDeclared)].map(
+        ({ via: _via, followed: _followed, ...declared }) => declared,
+      ),
+      needs: transform.needs,
+      rerun_roots: group?.rerun_roots,
+      catch_up: group?.catch_up,
+      retries: transform.retries,
+      retry_delay: transform.retry_delay_ms,
+      timeout: transform.timeout_ms,
+      transaction: transform.transaction,
+    };
+  }
+
+  #tests(transform: Transform): unknown[] {
+    return (transform.tests ?? []).map((test) => {
+      if (test.kind !== 'sql') return test;
+      const sql = this.#rendered(test.sql, test.templated, (isIncremental) =>
+        this.#templates
+          .tests({ ...transform, tests: [test] }, { runDate: ANY_DATE, isIncremental })
+          .flatMap((rendered) => (rendered.kind === 'sql' ? rendered.sql : [])),
+      );
+      return { severity: test.severity, sql };
+    });
+  }
+
+  /** The distinct forms that SQL takes, without comments and white space. */
+  #rendered(
+    text: string,
+    templated: true | undefined,
+    render: (isIncremental: boolean) => string[],
+  ): string[] {
+    let texts = [text];
+    try {
+      if (templated) texts = [...render(false), ...render(true)];
+    } catch (cause) {
+      // A saved manifest may ask for an environment variable that is not set here.
+      if (!(cause instanceof TemplateError)) throw cause;
+    }
+    return [...new Set(texts.map((sql) => normalizeSql(sql, this.#graph.manifest.dialect)))];
+  }
+}
