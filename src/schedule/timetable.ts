@@ -111,7 +111,7 @@ export class Timetable {
   nextRun(nodes: Node[], after: number): number | undefined {
     const wanted = new Set(nodes.filter((node) => !this.isPaused(node)));
     if (wanted.size === 0 || this.triggers.length === 0) return undefined;
-    const relevant = this.#triggersReaching(wanted);
+    const relevant = this.triggersReaching(wanted);
     const today = localDate(after, this.#timeZone);
     for (let day = 0; day <= 366 && relevant.size > 0; day++) {
       for (const [at, triggers] of this.ticksOn(addDays(today, day))) {
@@ -123,7 +123,7 @@ export class Timetable {
   }
 
   /** Every schedule that could run one of these transforms, and perhaps some that cannot. */
-  #triggersReaching(nodes: Set<Node>): Set<Trigger> {
+  triggersReaching(nodes: Iterable<Node>): Set<Trigger> {
     const found = new Set(nodes);
     const groups = new Set<string>();
     const triggers = new Set<Trigger>();

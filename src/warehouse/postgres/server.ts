@@ -1,6 +1,6 @@
 import pg from 'pg';
+import { type Address, addressOf, reasonOf } from '../../diagnostics/address.ts';
 import { Unavailable } from '../../diagnostics/failure.ts';
-import { type Address, addressOf, reasonOf } from '../address.ts';
 import { ConnectionLost, SqlError } from '../errors.ts';
 
 const CONNECT_TIMEOUT_MS = 15_000;

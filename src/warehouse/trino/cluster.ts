@@ -3,9 +3,9 @@ import { Agent } from 'node:https';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { BasicAuth, Trino } from 'trino-client';
+import { type Address, addressOf, decoded, reasonOf } from '../../diagnostics/address.ts';
 import { Unavailable } from '../../diagnostics/failure.ts';
 import type { TrinoConfig } from '../../manifest/types.ts';
-import { type Address, addressOf, decoded, reasonOf } from '../address.ts';
 import { ConnectionLost } from '../errors.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;

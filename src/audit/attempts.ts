@@ -1,0 +1,147 @@
+import { createHash } from 'node:crypto';
+import { sql } from 'kysely';
+import type { Ended, Status } from '../gates/outcome.ts';
+import type { Reason } from './reason.ts';
+import { toReason, toUnit } from './records.ts';
+import { inBatches, type Reader, type Writer } from './store.ts';
+
+export interface NewAttempt {
+  id: string;
+  run: number;
+  transform: string;
+  group: string;
+  /** As it may be stored. */
+  sql: string;
+  gitCommit: string | null;
+  writes: string[];
+}
+
+export interface Attempt {
+  id: string;
+  transform: string;
+  status: Status;
+  reason: Reason | undefined;
+  gitCommit: string | null;
+  startedAt: number;
+  finishedAt: number | null;
+}
+
+/** The first of these tables that another attempt is writing. */
+export async function leasedTable(
+  { db, scope }: Reader,
+  tables: string[],
+  attempt = '',
+): Promise<{ table_name: string; run: number } | undefined> {
+  if (tables.length === 0) return undefined;
+  const leases = await db
+    .selectFrom('table_leases')
+    .select(['table_name', 'run'])
+    .where('scope', '=', scope)
+    .where('attempt', '!=', attempt)
+    .execute();
+  const wanted = new Set(tables);
+  return leases.find((lease) => wanted.has(lease.table_name));
+}
+
+/** Records an attempt and leases its tables. False, with nothing recorded, if one of them is leased. */
+export async function startAttempt(writer: Writer, attempt: NewAttempt): Promise<boolean> {
+  const { db, scope, now, sequence } = writer;
+  const { id, run, writes } = attempt;
+  if (await leasedTable(writer, writes, id)) return false;
+  const unit = `transform:${attempt.transform}`;
+  const hash = createHash('sha256').update(attempt.sql).digest('base64url');
+  for (const tables of inBatches(writes)) {
+    await db
+      .insertInto('table_leases')
+      .values(tables.map((table) => ({ scope, table_name: table, run, attempt: id })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  await db
+    .insertInto('sql_texts')
+    .values({ scope, hash, text: attempt.sql })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  await db
+    .insertInto('attempts')
+    .values({
+      id,
+      run,
+      unit,
+      sequence,
+      status: 'running',
+      sql_hash: hash,
+      git_commit: attempt.gitCommit,
+      started_at: now,
+    })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  await db
+    .updateTable('unit_runs')
+    .set({ status: 'running', started_at: sql`coalesce(started_at, ${now})` })
+    .where('run', '=', run)
+    .where('unit', 'in', [unit, `group:${attempt.group}`])
+    .execute();
+  return true;
+}
+
+export async function endAttempt(
+  { db, scope, now }: Writer,
+  id: string,
+  status: Ended,
+  reason: Reason | undefined,
+): Promise<void> {
+  await db
+    .updateTable('attempts')
+    .set({ status, reason: reason ? JSON.stringify(reason) : null, finished_at: now })
+    .where('id', '=', id)
+    .execute();
+  await db.deleteFrom('table_leases').where('scope', '=', scope).where('attempt', '=', id).execute();
+}
+
+export async function attemptsOf({ db }: Reader, run: number): Promise<Attempt[]> {
+  const rows = await db
+    .selectFrom('attempts')
+    .selectAll()
+    .where('run', '=', run)
+    .orderBy('sequence')
+    .execute();
+  return rows.map((row) => ({
+    id: row.id,
+    transform: toUnit(row.unit).name,
+    status: row.status,
+    reason: toReason(row.reason),
+    gitCommit: row.git_commit,
+    startedAt: row.started_at,
+    finishedAt: row.finished_at,
+  }));
+}
+
+/** The attempts whose commit markers recovery may still need, in every project that shares the store. */
+export async function unsettledAttempts({ db }: Reader): Promise<string[]> {
+  const rows = await db
+    .selectFrom('attempts')
+    .select('id')
+    .where('run', 'in', db.selectFrom('runs').select('id').where('finished_at', 'is', null))
+    .where('finished_at', 'is', null)
+    .execute();
+  return rows.map((row) => row.id);
+}
+
+/** The SQL of a transform's last attempt in a run. */
+export async function executedSql(
+  { db, scope }: Reader,
+  run: number,
+  transform: string,
+): Promise<string | undefined> {
+  const row = await db
+    .selectFrom('attempts')
+    .innerJoin('sql_texts', 'sql_texts.hash', 'attempts.sql_hash')
+    .select('text')
+    .where('scope', '=', scope)
+    .where('run', '=', run)
+    .where('unit', '=', `transform:${transform}`)
+    .orderBy('sequence', 'desc')
+    .executeTakeFirst();
+  return row?.text;
+}

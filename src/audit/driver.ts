@@ -1,0 +1,31 @@
+import type { Kysely, RawBuilder } from 'kysely';
+import type { Unavailable } from '../diagnostics/failure.ts';
+import type { Tables } from './tables.ts';
+
+export type Database = Kysely<Tables>;
+
+export interface WriteOptions {
+  /** It must survive a loss of power, because the warehouse is about to act on it. */
+  durable?: boolean;
+  /** Something that others may be waiting for has happened. */
+  wakes?: boolean;
+}
+
+/** The little in which SQLite and PostgreSQL differ. */
+export interface Driver {
+  readonly db: Database;
+  /** "the audit store ...", for messages. Holds no secret. */
+  readonly name: string;
+  readonly serialType: string;
+  /** The time by which leases are kept, which all who share the store agree on. */
+  leaseTime(): RawBuilder<number>;
+  hasTable(db: Database, name: string): Promise<boolean>;
+  /** A transaction for changing the schema, which excludes any other. */
+  exclusively<T>(work: (db: Database) => Promise<T>): Promise<T>;
+  transaction<T>(work: (db: Database) => Promise<T>, options: WriteOptions): Promise<T>;
+  /** Calls back whenever another process may have written, until the returned function is called. */
+  watch(onChange: () => void): () => void;
+  /** Words a database's error for the user. Undefined if it is none, and so a bug. */
+  explain(cause: unknown): { failure: Unavailable; mayPass: boolean } | undefined;
+  close(): Promise<void>;
+}

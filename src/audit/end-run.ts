@@ -1,0 +1,116 @@
+import { sql } from 'kysely';
+import { type Ended, isLive, overallStatus } from '../gates/outcome.ts';
+import { unitRuns } from './history.ts';
+import { isResumable, type Reason } from './reason.ts';
+import { flag, type Run, SET, toUnitRun, type UnitRun } from './records.ts';
+import type { Writer } from './store.ts';
+import type { Tables } from './tables.ts';
+
+/** How a transform ended. */
+export interface Ending {
+  status: Ended;
+  rows?: number | null;
+  reason?: Reason | undefined;
+  /** It was skipped because of a failure upstream. */
+  afterFailure?: boolean;
+  /** A gate kept it, or what it depends on, from running. */
+  turnedAway?: boolean;
+}
+
+/** A scheduler gives up on a run that keeps being cut off. */
+const MOST_RESUMPTIONS = 3;
+
+export async function endTransform(writer: Writer, run: Run, id: string, ending: Ending): Promise<UnitRun> {
+  const { db, scope, sequence } = writer;
+  const { status, reason } = ending;
+  const unit = `transform:${id}`;
+  const failing = status === 'failed' || ending.afterFailure === true;
+  const isSeen = run.kind !== 'backfill';
+  // What a run left undone for reasons of its own says nothing about the table.
+  const isIncidental = status === 'skipped' && (!failing || reason?.kind === 'fail-fast');
+  const isResult = isSeen && !isIncidental;
+  const setsStanding = isResult && status !== 'cancelled';
+  if (setsStanding) {
+    await db
+      .updateTable('unit_runs')
+      .set({ standing: 0 })
+      .where('scope', '=', scope)
+      .where('unit', '=', unit)
+      .where('standing', '=', SET)
+      .execute();
+  }
+  return endUnit(writer, run, unit, status, {
+    row_count: ending.rows ?? null,
+    reason: reason ? JSON.stringify(reason) : null,
+    failing: flag(failing),
+    judged: flag(isSeen && !(run.kind === 'manual' && ending.turnedAway)),
+    result_order: isResult ? sequence : null,
+    ...(setsStanding && { standing: flag(failing) }),
+  });
+}
+
+/** Ends a group run whose transforms have all ended. */
+export async function endGroup(writer: Writer, run: Run, group: string): Promise<UnitRun> {
+  const members = (await unitRuns(writer, run.id, group)).filter(({ kind }) => kind === 'transform');
+  const status = overallStatus(members);
+  const counts = members.flatMap(({ rows }) => rows ?? []);
+  const starts = members.flatMap(({ startedAt }) => startedAt ?? []);
+  return endUnit(writer, run, `group:${group}`, status, {
+    row_count: counts.length > 0 ? counts.reduce((sum, rows) => sum + rows) : null,
+    failing: flag(status === 'failed'),
+    judged: flag(members.some(({ judged }) => judged) && members.every((member) => member.status !== 'held')),
+    started_at: starts.length > 0 ? starts.reduce((first, start) => Math.min(first, start)) : null,
+  });
+}
+
+/** Records a status and, with it, consumes or releases the upstream runs that the unit had reserved. */
+async function endUnit(
+  { db, now }: Writer,
+  run: Run,
+  unit: string,
+  status: Ended,
+  columns: Partial<Tables['unit_runs']>,
+): Promise<UnitRun> {
+  const isSuccess = status === 'success';
+  const isReserved = sql<boolean>`run = ${run.id} and unit = ${unit} and consumed_at is null`;
+  if (isSuccess) await db.updateTable('consumptions').set({ consumed_at: now }).where(isReserved).execute();
+  else await db.deleteFrom('consumptions').where(isReserved).execute();
+  const row = await db
+    .updateTable('unit_runs')
+    .set({ ...columns, status, awaited: 0, reopened: 0, finished_at: now })
+    .$if(isSuccess, (update) => update.set({ revision: sql`revision + reopened` }))
+    .where('run', '=', run.id)
+    .where('unit', '=', unit)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  return toUnitRun(row);
+}
+
+/** Closes a run. Transforms that have not ended are given `rest`. */
+export async function endRun(writer: Writer, run: Run, rest: Ending): Promise<void> {
+  const { db, now } = writer;
+  const units = await unitRuns(writer, run.id);
+  const transforms: UnitRun[] = [];
+  for (const unit of units.filter(({ kind }) => kind === 'transform')) {
+    transforms.push(isLive(unit.status) ? await endTransform(writer, run, unit.name, rest) : unit);
+  }
+  for (const unit of units) {
+    if (unit.kind === 'group' && isLive(unit.status)) await endGroup(writer, run, unit.name);
+  }
+  const status = overallStatus(transforms);
+  const wasCutOff = transforms.some(({ reason }) => isResumable(reason));
+  // A gate check that was cut off goes on with what is left of its budget.
+  if (!wasCutOff) await db.deleteFrom('gate_checks').where('run', '=', run.id).execute();
+  await db
+    .updateTable('runs')
+    .set({
+      status,
+      finished_at: now,
+      lease_until: null,
+      revision: run.revision + (status === 'success' && run.reopenings > 0 ? 1 : 0),
+      resumable: flag(run.kind === 'scheduled' && wasCutOff && run.reopenings < MOST_RESUMPTIONS),
+      unannounced: flag(run.kind === 'scheduled'),
+    })
+    .where('id', '=', run.id)
+    .execute();
+}

@@ -1,0 +1,169 @@
+import type { Place } from '../diagnostics/diagnostic.ts';
+import { formatDuration, plural } from '../diagnostics/words.ts';
+import type { Finding } from '../gates/judge.ts';
+import type { Unmet } from '../gates/links.ts';
+import { describeUnit, type Unit } from '../manifest/graph.ts';
+import type { DependencyType } from '../manifest/types.ts';
+import { localClock } from '../schedule/time.ts';
+
+export interface TestFailure {
+  test: string;
+  severity: 'error' | 'warn';
+  count: number;
+  place: Place;
+  sample?: { columns: string[]; rows: (string | null)[][] } | undefined;
+  error?: string | undefined;
+}
+
+/** What a gate asked for, and what it found. */
+export interface Evidence {
+  upstream: Unit;
+  type: DependencyType;
+  place: Place;
+  finding: Finding;
+  run: number | null;
+  revision: number | null;
+}
+
+export type Interruption = 'signal' | 'cancel' | 'shutdown' | 'crash';
+
+/**
+ * Why a transform ended as it did. This is stored as JSON, so later releases may add kinds and fields but
+ * must read these. `partial` says that it ran outside a transaction and that some of its changes may stand.
+ */
+export type Reason = { partial?: boolean } & (
+  | { kind: 'error'; message: string; help?: string | undefined; place: Place }
+  | { kind: 'tests'; failures: TestFailure[] }
+  | { kind: 'timeout'; ms: number }
+  | {
+      kind: 'link';
+      upstream: string;
+      type: DependencyType;
+      found: Unmet['found'];
+      run: number | null;
+      place: Place;
+    }
+  | { kind: 'gate'; owner: Unit; evidence: Evidence }
+  | { kind: 'held'; root: string; until: number }
+  | { kind: 'interrupted'; by: Interruption }
+  | { kind: 'fail-fast'; after: string }
+  | { kind: 'unavailable'; message: string; help?: string | undefined }
+  | { kind: 'in-doubt' }
+  | { kind: 'recovered' }
+  | { kind: 'removed' }
+  | { kind: 'marked'; note: string }
+);
+
+const INTERRUPTIONS: Record<Interruption, string> = {
+  signal: 'the run was interrupted',
+  cancel: 'the run was cancelled with `etlcraft cancel`',
+  shutdown: 'the scheduler was shut down',
+  crash: 'the process that owned the run died',
+};
+
+const WANTED: Record<DependencyType, string> = {
+  success: 'a new successful run',
+  failure: 'a new failed run',
+  always: 'a new finished run',
+  has_data: 'a new run with data',
+};
+
+/** One sentence, without its full stop, that can follow "because". */
+export function describeReason(reason: Reason, timeZone: string): string {
+  const text = describeKind(reason, timeZone);
+  return reason.partial ? `${text} (it ran outside a transaction, so some of its changes may stand)` : text;
+}
+
+function describeKind(reason: Reason, timeZone: string): string {
+  switch (reason.kind) {
+    case 'error':
+    case 'unavailable':
+      return reason.message;
+    case 'tests':
+      return reason.failures.map(describeTestFailure).join('; ');
+    case 'timeout':
+      return `it was stopped at its timeout of ${formatDuration(reason.ms)}`;
+    case 'link':
+      return describeLink(reason);
+    case 'gate': {
+      const whose = reason.owner.kind === 'group' ? `the gate of group ${reason.owner.name}` : 'its gate';
+      const { type, upstream } = reason.evidence;
+      return `${whose} asks for ${WANTED[type]} of ${describeUnit(upstream)}, and ${describeEvidence(reason.evidence)}`;
+    }
+    case 'held':
+      return `it waits for ${reason.root}, whose first tick of the day is at ${localClock(reason.until, timeZone)}`;
+    case 'interrupted':
+      return INTERRUPTIONS[reason.by];
+    case 'fail-fast':
+      return `${reason.after} failed, and --fail-fast stopped the run`;
+    case 'in-doubt':
+      return 'it was cut off outside a transaction, so what it changed is unknown, and it is not repeated unasked';
+    case 'recovered':
+      return 'its commit marker shows that it committed before it was cut off';
+    case 'removed':
+      return 'it is no longer in the project';
+    case 'marked':
+      return `it was marked so: ${reason.note}`;
+  }
+}
+
+export function describeTestFailure({ test, count, error, severity }: TestFailure): string {
+  if (error !== undefined) return `the test ${test} could not run: ${error}`;
+  return `the test ${test} ${severity === 'warn' ? 'warns of' : 'failed on'} ${plural(count, 'row')}`;
+}
+
+function describeLink({ upstream, type, found }: Extract<Reason, { kind: 'link' }>): string {
+  if (found === 'never-ran') {
+    const tables = type === 'success' || type === 'always' ? ', and its tables do not exist' : '';
+    return `${upstream} has no result on record${tables}`;
+  }
+  if (found === 'not-new') {
+    return `${upstream} has no ${type === 'failure' ? 'failure' : 'new data'} since this last succeeded`;
+  }
+  if (type === 'failure') return `it runs only when ${upstream} fails, and that ${endedAs(found)}`;
+  return found === 'success' ? `${upstream} changed no rows` : `${upstream} ${endedAs(found)}`;
+}
+
+export function endedAs(status: Unmet['found']): string {
+  if (status === 'success') return 'succeeded';
+  if (status === 'failed') return 'failed';
+  return status === 'queued' || status === 'running' ? `is ${status}` : `was ${status}`;
+}
+
+export function describeEvidence({ finding, run, revision, type }: Evidence): string {
+  const judged = `run ${run}${(revision ?? 1) > 1 ? ` (revision ${revision})` : ''}`;
+  switch (finding.is) {
+    case 'new':
+      return `${judged} is new`;
+    case 'unchecked':
+      return 'gates are off';
+    case 'in-progress':
+      return `${judged} is still in progress`;
+    case 'never-ran':
+      return 'it has no finished run';
+    case 'wrong-result':
+      return `its latest, ${judged}, ${type === 'has_data' && finding.status === 'success' ? 'changed no rows' : endedAs(finding.status)}`;
+    case 'standing-failure':
+      return `${finding.transform} stands failed since run ${finding.run}`;
+    case 'consumed':
+      return `its latest, ${judged}, was already used by run ${finding.by}`;
+    case 'reserved':
+      return `its latest, ${judged}, is being used by run ${finding.by}`;
+  }
+}
+
+/** The line of SQL or YAML behind a reason. */
+export function placeOf(reason: Reason): Place | undefined {
+  if (reason.kind === 'gate') return reason.evidence.place;
+  if (reason.kind === 'tests') return reason.failures[0]?.place;
+  return 'place' in reason ? reason.place : undefined;
+}
+
+/** Whether nothing is wrong with the transform itself, so that a scheduler may run it again unasked. */
+export function isResumable(reason: Reason | undefined): boolean {
+  if (!reason || reason.partial) return false;
+  return (
+    reason.kind === 'unavailable' ||
+    (reason.kind === 'interrupted' && ['crash', 'shutdown'].includes(reason.by))
+  );
+}

@@ -1,0 +1,68 @@
+import { type Selectable, sql } from 'kysely';
+import type { Result } from '../gates/outcome.ts';
+import type { Unit } from '../manifest/graph.ts';
+import type { GatePolicy, Vars } from '../manifest/types.ts';
+import type { Reason } from './reason.ts';
+import type { Flag, Tables } from './tables.ts';
+
+/** What a run was asked with, and is reopened with. */
+export interface RunSettings {
+  vars?: Vars | undefined;
+  gates?: GatePolicy | undefined;
+  full_refresh?: boolean | undefined;
+  /** For overdue ticks that were merged: how many, the dates left without a run, and what ran for them. */
+  merged?: { ticks: number; dates: string[]; selectors: string[] } | undefined;
+}
+
+export type Run = Omit<Selectable<Tables['runs']>, 'settings'> & { settings: RunSettings };
+
+/** A transform's or a group's share of a run. */
+export interface UnitRun extends Result, Unit {
+  group: string;
+  reason: Reason | undefined;
+  /** Gates judge it. */
+  judged: boolean;
+  /** Its position among all results, if it is one. */
+  resultOrder: number | null;
+  queuedAt: number;
+  startedAt: number | null;
+  finishedAt: number | null;
+}
+
+/** A partial index is used only if the query spells out its constant. */
+export const SET = sql.lit<Flag>(1);
+
+export function flag(value: unknown): Flag {
+  return value ? 1 : 0;
+}
+
+export function toRun(row: Selectable<Tables['runs']>): Run {
+  return { ...row, settings: JSON.parse(row.settings) };
+}
+
+export function toUnit(key: string): Unit {
+  const colon = key.indexOf(':');
+  return { kind: key.slice(0, colon) as Unit['kind'], name: key.slice(colon + 1) };
+}
+
+export function toUnitRun(row: Tables['unit_runs']): UnitRun {
+  return {
+    ...toUnit(row.unit),
+    run: row.run,
+    revision: row.revision,
+    status: row.status,
+    rows: row.row_count,
+    failing: row.failing === 1,
+    group: row.group_name,
+    reason: toReason(row.reason),
+    judged: row.judged === 1,
+    resultOrder: row.result_order,
+    queuedAt: row.queued_at,
+    startedAt: row.started_at,
+    finishedAt: row.finished_at,
+  };
+}
+
+export function toReason(json: string | null): Reason | undefined {
+  return json === null ? undefined : JSON.parse(json);
+}

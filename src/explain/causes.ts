@@ -1,0 +1,43 @@
+import { findUnitRun, unitRuns } from '../audit/history.ts';
+import type { UnitRun } from '../audit/records.ts';
+import type { Reader } from '../audit/store.ts';
+import type { Unit } from '../manifest/graph.ts';
+
+/** A unit's share of a run, then the one that kept it from succeeding, and so on back to the first cause. */
+export async function causesOf(reader: Reader, start: UnitRun): Promise<UnitRun[]> {
+  const chain: UnitRun[] = [];
+  // Repairs rewrite reasons, so old and new ones could lead round in a circle.
+  const seen = new Set<string>();
+  for (let at: UnitRun | undefined = start; at; at = await causeOf(reader, at)) {
+    const key = `${at.run} ${at.kind} ${at.name}`;
+    if (seen.has(key)) break;
+    seen.add(key);
+    chain.push(at);
+  }
+  return chain;
+}
+
+async function causeOf(
+  reader: Reader,
+  { kind, name, run, status, reason }: UnitRun,
+): Promise<UnitRun | undefined> {
+  const transform = (id: string): Unit => ({ kind: 'transform', name: id });
+  if (kind === 'group') {
+    if (status === 'success') return undefined;
+    const members = (await unitRuns(reader, run, name)).filter((unit) => unit.kind === 'transform');
+    return members.find((member) => member.failing) ?? members.find((member) => member.status === status);
+  }
+  if (reason?.kind === 'fail-fast') return findUnitRun(reader, run, transform(reason.after));
+  if (reason?.kind === 'link') {
+    const isUpstreamsDoing = reason.found !== 'success' && reason.found !== 'not-new';
+    return reason.run !== null && isUpstreamsDoing
+      ? findUnitRun(reader, reason.run, transform(reason.upstream))
+      : undefined;
+  }
+  if (reason?.kind !== 'gate') return undefined;
+  const { finding, upstream, run: judged } = reason.evidence;
+  if (finding.is === 'standing-failure')
+    return findUnitRun(reader, finding.run, transform(finding.transform));
+  const didNotSucceed = finding.is === 'wrong-result' && finding.status !== 'success';
+  return didNotSucceed && judged !== null ? findUnitRun(reader, judged, upstream) : undefined;
+}

@@ -1,0 +1,9 @@
+import { pauses } from '../audit/interventions.ts';
+import type { Reader } from '../audit/store.ts';
+import type { Graph } from '../manifest/graph.ts';
+import { Timetable } from '../schedule/timetable.ts';
+
+/** The timetable with the pauses that are in force. Without a reader, there are only those of the YAML. */
+export async function currentTimetable(reader: Reader | undefined, graph: Graph): Promise<Timetable> {
+  return new Timetable(graph, new Set(reader ? (await pauses(reader)).keys() : []));
+}

@@ -1,0 +1,234 @@
+import { decisionsOf } from '../audit/gates.ts';
+import { findRun, lastRunOf } from '../audit/history.ts';
+import { pauses } from '../audit/interventions.ts';
+import { describeReason, endedAs, placeOf, type Reason } from '../audit/reason.ts';
+import type { Run, UnitRun } from '../audit/records.ts';
+import { liveRunOf } from '../audit/results.ts';
+import type { Reader } from '../audit/store.ts';
+import { missedTicks } from '../audit/ticks.ts';
+import type { Place } from '../diagnostics/diagnostic.ts';
+import { listed, plural, shellWord } from '../diagnostics/words.ts';
+import { isLive, type Status } from '../gates/outcome.ts';
+import { describeUnit, type Node, reach, type Unit, unitKey } from '../manifest/graph.ts';
+import { formatInstant } from '../schedule/time.ts';
+import type { Timetable } from '../schedule/timetable.ts';
+import { causesOf } from './causes.ts';
+import { overdueTicks } from './overdue.ts';
+
+export interface Step {
+  unit: Unit;
+  run: number;
+  status: Status;
+  at: number;
+  /** Such as "run_1st.orders was skipped in run 3 (Mon 2026-01-05 04:00)". */
+  summary: string;
+  reason: Reason | undefined;
+  because: string | undefined;
+  /** The line of SQL or YAML behind it. */
+  place: Place | undefined;
+}
+
+/** Commands are given without the leading `etlcraft`. */
+export interface Remedy {
+  advice: string;
+  commands: string[];
+}
+
+export interface Explanation {
+  unit: Unit;
+  /** From its last run back to the first cause. Empty if it has never been in a run. */
+  steps: Step[];
+  /** What else bears on its running: pauses, waits, and ticks that were missed or are overdue. */
+  notes: string[];
+  remedies: Remedy[];
+  nextRun: number | undefined;
+}
+
+const MISSES_CONSIDERED = 100;
+
+/** Why a transform or group did or did not run. Without a reader, there is no history yet. */
+export async function explain(
+  reader: Reader | undefined,
+  timetable: Timetable,
+  unit: Unit,
+  now: number,
+): Promise<Explanation> {
+  const { graph } = timetable;
+  const nodes = unit.kind === 'group' ? graph.members(unit.name) : [graph.node(unit.name)];
+  const nextRun = timetable.nextRun(nodes, now);
+  const explanation: Explanation = { unit, steps: [], notes: [], remedies: [], nextRun };
+  const last = reader && (await lastRunOf(reader, unit));
+  if (reader && last) {
+    const runs = new Map<number, Run | undefined>();
+    for (const cause of await causesOf(reader, last)) {
+      if (!runs.has(cause.run)) runs.set(cause.run, await findRun(reader, cause.run));
+      explanation.steps.push(stepOf(cause, runs.get(cause.run), graph.manifest.timezone));
+    }
+    explanation.remedies = remediesFor(explanation.steps, runs);
+    if (isLive(last.status)) explanation.notes.push(...(await waitsOf(reader, last, nodes)));
+  } else {
+    explanation.remedies.push({
+      advice: 'To run it now, with what it needs',
+      commands: [`run -s ${selector(unit, '+')}`],
+    });
+  }
+  await explainPauses(reader, timetable, nodes, explanation);
+  if (reader)
+    explanation.notes.push(
+      ...(await lostTicks(reader, timetable, nodes, explanation.steps[0]?.at ?? 0, now)),
+    );
+  return explanation;
+}
+
+function stepOf(unitRun: UnitRun, run: Run | undefined, timeZone: string): Step {
+  const { kind, name, status, reason } = unitRun;
+  const at = run?.tick_at ?? unitRun.finishedAt ?? unitRun.queuedAt;
+  const rows = status === 'success' && unitRun.rows !== null ? `, with ${plural(unitRun.rows, 'row')}` : '';
+  return {
+    unit: { kind, name },
+    run: unitRun.run,
+    status,
+    at,
+    summary: `${describeUnit(unitRun)} ${endedAs(status)} in run ${unitRun.run} (${formatInstant(at, timeZone)})${rows}`,
+    reason,
+    because: reason && describeReason(reason, timeZone),
+    place: reason && placeOf(reason),
+  };
+}
+
+function selector(unit: Unit, prefix = ''): string {
+  return shellWord(`${prefix}${unit.kind === 'group' ? unitKey(unit) : unit.name}`);
+}
+
+function remediesFor(steps: Step[], runs: Map<number, Run | undefined>): Remedy[] {
+  const [own] = steps;
+  const first = steps.at(-1);
+  if (!own || !first || own.status === 'success' || isLive(own.status)) return [];
+  const again = (step: Step) =>
+    runs.get(step.run)?.kind === 'mark' ? `run -s ${selector(step.unit)}` : `retry ${step.run}`;
+  const retries = [
+    ...new Set(
+      steps
+        .filter(({ status }) => status !== 'success')
+        .map(again)
+        .reverse(),
+    ),
+  ];
+  const remedies = [firstRemedy(first, own, retries)].flatMap((remedy) => remedy ?? []);
+  const gate = steps.find(({ reason }) => reason?.kind === 'gate');
+  if (gate)
+    remedies.push({ advice: 'To run it without the gate', commands: [`retry ${gate.run} --gates off`] });
+  return remedies;
+}
+
+function firstRemedy(first: Step, own: Step, retries: string[]): Remedy | undefined {
+  const { reason, unit } = first;
+  if (first.status === 'success')
+    return { advice: `${describeUnit(unit)} has been repaired since. To catch up`, commands: retries };
+  switch (reason?.kind) {
+    case 'held':
+      return { advice: 'To run it now, with what it needs', commands: [`run -s ${selector(own.unit, '+')}`] };
+    case 'gate':
+      return {
+        advice: 'To give the gate a new run',
+        commands: [`run -s ${selector(reason.evidence.upstream)}`, ...retries],
+      };
+    case 'link':
+      // A link that waits for a failure or for new data is doing its job.
+      if (reason.found !== 'never-ran' || reason.type === 'failure') return undefined;
+      return {
+        advice: 'To build what it needs',
+        commands: [`run -s ${shellWord(`+${reason.upstream}`)}`, ...retries],
+      };
+    case 'in-doubt':
+      return {
+        advice: `Look at the tables of ${unit.name}. If it is safe to repeat`,
+        commands: [`retry ${first.run} -s ${selector(unit)}`, ...retries],
+      };
+    case 'error':
+    case 'tests':
+    case 'timeout':
+      return { advice: `Mend ${unit.name}, then`, commands: retries };
+    default:
+      return { advice: 'To go on', commands: retries };
+  }
+}
+
+async function waitsOf(reader: Reader, live: UnitRun, nodes: Node[]): Promise<string[]> {
+  const decisions = await decisionsOf(reader, live.run);
+  const gate = decisions.findLast(
+    ({ owner }) => owner.name === (owner.kind === 'group' ? live.group : live.name),
+  );
+  if (gate?.verdict === 'held') {
+    return [
+      `Its gate is waiting for ${describeUnit(gate.evidence.upstream)} to end in run ${gate.evidence.run}.`,
+    ];
+  }
+  const [node] = nodes;
+  if (!node || live.kind === 'group' || live.status === 'running') return [];
+  const awaited: string[] = [];
+  for (const { from } of node.upstream) {
+    const upstream = await liveRunOf(reader, { kind: 'transform', name: from.id }, 0);
+    if (upstream) awaited.push(`${from.id} (run ${upstream.run})`);
+  }
+  return [
+    `It is waiting for ${awaited.length > 0 ? listed(awaited) : 'its turn, a connection or a table that another run is writing'}.`,
+  ];
+}
+
+/** Names each pause on these transforms, and those upstream if no tick reaches them. */
+async function explainPauses(
+  reader: Reader | undefined,
+  timetable: Timetable,
+  nodes: Node[],
+  explanation: Explanation,
+): Promise<void> {
+  const { graph } = timetable;
+  const byCommand = reader ? await pauses(reader) : new Map<string, never>();
+  const candidates = explanation.nextRun === undefined ? [...reach(nodes, 'upstream')] : nodes;
+  const units = new Map<string, [Unit, boolean | undefined]>();
+  for (const { id, transform } of candidates.filter((node) => timetable.isPaused(node))) {
+    units.set(`transform:${id}`, [{ kind: 'transform', name: id }, transform.paused]);
+    units.set(`group:${transform.group}`, [
+      { kind: 'group', name: transform.group },
+      graph.groups.get(transform.group)?.paused,
+    ]);
+  }
+  for (const [key, [unit, inYaml]] of units) {
+    const pause = byCommand.get(key);
+    if (inYaml) explanation.notes.push(`${describeUnit(unit)} is paused by \`paused: true\` in its YAML.`);
+    if (!pause) continue;
+    const since = formatInstant(pause.paused_at, graph.manifest.timezone);
+    explanation.notes.push(
+      `${describeUnit(unit)} is paused since ${since}${pause.note ? `: ${pause.note}` : '.'}`,
+    );
+    explanation.remedies.push({ advice: 'To lift the pause', commands: [`resume ${selector(unit)}`] });
+  }
+}
+
+/** Ticks since the last run that would have led to these transforms, and did not run. */
+async function lostTicks(
+  reader: Reader,
+  timetable: Timetable,
+  nodes: Node[],
+  since: number,
+  now: number,
+): Promise<string[]> {
+  const when = (instant: number) => formatInstant(instant, timetable.graph.manifest.timezone);
+  const reaching = new Set([...timetable.triggersReaching(nodes)].map(({ key }) => key));
+  const missed = (await missedTicks(reader, MISSES_CONSIDERED))
+    .filter(({ owner, last }) => last > since && reaching.has(unitKey(owner)))
+    .map(
+      ({ owner, count, last }) =>
+        `The schedule of ${describeUnit(owner)} missed ${plural(count, 'tick')}, up to ${when(last)}.`,
+    );
+  const overdue = (await overdueTicks(reader, timetable, now))
+    .filter(({ trigger }) => reaching.has(trigger.key))
+    .map(({ trigger, at, liveRun }) => {
+      const cause = liveRun
+        ? `run ${liveRun} is still live`
+        : 'no scheduler is running, or the warehouse is out of its reach';
+      return `The tick of ${describeUnit(trigger.owner)} at ${when(at)} is overdue: ${cause}.`;
+    });
+  return [...missed, ...overdue];
+}

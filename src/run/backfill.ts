@@ -1,0 +1,47 @@
+import { UsageError } from '../diagnostics/failure.ts';
+import { listed, shellWord } from '../diagnostics/words.ts';
+import type { Node } from '../manifest/graph.ts';
+import { addDays, DAY } from '../schedule/time.ts';
+
+const MOST_DATES = 10_000;
+
+/** Oldest first, with both ends. */
+export function datesBetween(from: string, to: string): string[] {
+  if (from > to)
+    throw new UsageError(`--from ${from} is after --to ${to}`, `Did you mean --from ${to} --to ${from}?`);
+  const count = (Date.parse(to) - Date.parse(from)) / DAY + 1;
+  if (count > MOST_DATES)
+    throw new UsageError(
+      `${count} dates are past the limit of 10,000`,
+      'Check the years, or split the range.',
+    );
+  return Array.from({ length: count }, (_, day) => addDays(from, day));
+}
+
+/** Each date would wipe out the ones before it. */
+export function replacesByDate({ transform }: Node): boolean {
+  return transform.uses_run_date === true && (transform.replaces?.length ?? 0) > 0;
+}
+
+export function assertBackfillable(nodes: Node[], allowAppend: boolean): void {
+  const ids = (found: Node[]) => found.map(({ id }) => id);
+  const replacing = ids(nodes.filter(replacesByDate));
+  if (replacing.length > 0) {
+    throw new UsageError(
+      `cannot backfill ${listed(replacing)}: a transform that uses run_date and replaces a whole table keeps only the last date`,
+      `Make it incremental with \`partition_by\` or \`unique_key\`, or add --exclude ${replacing.slice(0, 8).map(shellWord).join(' ')}.`,
+    );
+  }
+  const appending = ids(nodes.filter(({ transform }) => transform.appends?.length));
+  if (appending.length > 0 && !allowAppend) {
+    throw new UsageError(
+      `cannot backfill ${listed(appending)}: a transform that only appends would double the rows of dates that it has already`,
+      'If these dates have no rows yet, add --allow-append. Otherwise give it `partition_by` or `unique_key`.',
+    );
+  }
+}
+
+/** The words of the command that makes up for dates on which these selectors did not run. */
+export function backfillCommand(dates: string[], selectors: string[]): string {
+  return `backfill --from ${dates[0]} --to ${dates.at(-1)} -s ${selectors.map(shellWord).join(' ')}`;
+}

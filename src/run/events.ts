@@ -1,0 +1,23 @@
+import type { RunReport } from '../audit/history.ts';
+import type { Evidence, Reason } from '../audit/reason.ts';
+import type { Run, UnitRun } from '../audit/records.ts';
+import type { MissedTicks } from '../audit/ticks.ts';
+import type { Unit } from '../manifest/graph.ts';
+
+/** What happens while running. Listeners put it into words. */
+export type RunEvent =
+  | { type: 'run-started'; run: Run; transforms: number }
+  | { type: 'run-ended'; report: RunReport }
+  | { type: 'run-recovered'; report: RunReport }
+  | { type: 'transform-started'; run: number; id: string }
+  | { type: 'transform-ended'; result: UnitRun }
+  | { type: 'retrying'; run: number; id: string; delay: number; reason: Reason | undefined }
+  | { type: 'seed-loaded'; table: string; rows: number }
+  | { type: 'waiting-for-upstream'; run: number; unit: Unit; upstream: UnitRun; lookAt?: number }
+  | { type: 'waiting-for-table'; run: number; id: string; table: string; holder: number }
+  | { type: 'waiting-for-warehouse'; message: string; patience: number }
+  | { type: 'gate-bypassed'; run: number; unit: Unit; evidence: Evidence }
+  | { type: 'ticks-missed'; ticks: MissedTicks }
+  | { type: 'warning'; message: string; help?: string | undefined };
+
+export type Listener = (event: RunEvent) => void;

@@ -1,0 +1,63 @@
+import type { RunReport } from '../audit/history.ts';
+import { type Actor, recordIntervention } from '../audit/interventions.ts';
+import { reopenRun } from '../audit/open-run.ts';
+import { describeOwner } from '../audit/owners.ts';
+import type { Run, RunSettings, UnitRun } from '../audit/records.ts';
+import { UsageError } from '../diagnostics/failure.ts';
+import { currentTimetable } from '../explain/timetable.ts';
+import { type Graph, inOrder } from '../manifest/graph.ts';
+import type { Work } from './active-run.ts';
+import type { Runtime } from './runtime.ts';
+import { gitCommitOf } from './start.ts';
+
+export function assertReopenable(run: Run): void {
+  if (run.finished_at === null) {
+    const help = `Wait for it to end, or stop it with \`etlcraft cancel ${run.id}\`.`;
+    throw new UsageError(`run ${run.id} is still live, in ${describeOwner(run)}`, help);
+  }
+  if (run.kind === 'mark') {
+    throw new UsageError(
+      `run ${run.id} is a mark, which executed nothing`,
+      'Use `etlcraft run`, or mark it again.',
+    );
+  }
+}
+
+/** Cut off outside a transaction: repeating it could apply its changes twice. */
+export function isInDoubt({ status, reason }: UnitRun): boolean {
+  return reason?.kind === 'in-doubt' || (status !== 'failed' && reason?.partial === true);
+}
+
+/** What a retry without a selection executes. */
+export function unfinished(report: RunReport): UnitRun[] {
+  return report.transforms.filter(
+    (unit) => unit.status !== 'success' && unit.status !== 'held' && !isInDoubt(unit),
+  );
+}
+
+export interface Reopening {
+  graph: Graph;
+  report: RunReport;
+  again: UnitRun[];
+  settings?: RunSettings | undefined;
+  /** Absent when a scheduler takes the run up. */
+  who?: Actor | undefined;
+}
+
+/** Reopens a run under its id. Undefined if another process was first. */
+export async function reopen(
+  runtime: Runtime,
+  { graph, report, again, settings, who }: Reopening,
+): Promise<Work | undefined> {
+  const [gitCommit] = await Promise.all([gitCommitOf(runtime), runtime.connections.prepare()]);
+  const run = { ...report.run, settings: settings ?? report.run.settings };
+  const units = new Set(again.flatMap(({ name, group }) => [`transform:${name}`, `group:${group}`]));
+  return runtime.store.write(async (writer) => {
+    const owned = await reopenRun(writer, run, [...units], runtime.leaseMs);
+    if (!owned) return undefined;
+    if (who) await recordIntervention(writer, 'retry', `run:${run.id}`, who);
+    const transforms = inOrder(again.flatMap(({ name }) => graph.find(name) ?? []));
+    const timetable = await currentTimetable(writer, graph);
+    return { graph, owned, transforms, earlier: report.transforms, timetable, gitCommit };
+  });
+}

@@ -1,0 +1,73 @@
+interface Request {
+  priority: number;
+  tables: string[];
+  signal: AbortSignal;
+  grant(release: (() => void) | undefined): void;
+}
+
+/** Decides which transforms execute: no more than the limit, highest priority first, one writer to a table. */
+export class Slots {
+  #free: number;
+  /** The next to go is last. */
+  #waiting: Request[] = [];
+  readonly #written = new Set<string>();
+  readonly #watched = new WeakSet<AbortSignal>();
+  #isScheduled = false;
+
+  constructor(limit: number) {
+    this.#free = limit;
+  }
+
+  /** Gives the function that frees the slot, or undefined if the signal aborts first. */
+  acquire(priority: number, tables: string[], signal: AbortSignal): Promise<(() => void) | undefined> {
+    if (signal.aborted) return Promise.resolve(undefined);
+    if (!this.#watched.has(signal)) signal.addEventListener('abort', () => this.#withdraw(signal));
+    this.#watched.add(signal);
+    return new Promise((grant) => {
+      this.#waiting.splice(this.#positionFor(priority), 0, { priority, tables, signal, grant });
+      this.#grantSoon();
+    });
+  }
+
+  #positionFor(priority: number): number {
+    let low = 0;
+    let high = this.#waiting.length;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#waiting[middle] as Request).priority < priority) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  #withdraw(signal: AbortSignal): void {
+    const withdrawn = this.#waiting.filter((request) => request.signal === signal);
+    this.#waiting = this.#waiting.filter((request) => request.signal !== signal);
+    for (const request of withdrawn) request.grant(undefined);
+  }
+
+  /** Not at once, so that whatever has just become ready can compete. */
+  #grantSoon(): void {
+    if (this.#isScheduled) return;
+    this.#isScheduled = true;
+    setImmediate(() => {
+      this.#isScheduled = false;
+      this.#grant();
+    });
+  }
+
+  #grant(): void {
+    for (let index = this.#waiting.length - 1; index >= 0 && this.#free > 0; index--) {
+      const { tables, grant } = this.#waiting[index] as Request;
+      if (tables.some((table) => this.#written.has(table))) continue;
+      this.#waiting.splice(index, 1);
+      this.#free--;
+      for (const table of tables) this.#written.add(table);
+      grant(() => {
+        this.#free++;
+        for (const table of tables) this.#written.delete(table);
+        this.#grantSoon();
+      });
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { RunReport } from '../audit/history.ts';
+import { createRun, type NewRun } from '../audit/open-run.ts';
+import type { Graph } from '../manifest/graph.ts';
+import type { Timetable } from '../schedule/timetable.ts';
+import type { Halt } from './halt.ts';
+import { performRun } from './runner.ts';
+import type { Runtime } from './runtime.ts';
+
+export interface RunRequest extends Omit<NewRun, 'gitCommit'> {
+  graph: Graph;
+  timetable?: Timetable | undefined;
+  failFast?: boolean | undefined;
+}
+
+/** The commit that is checked out in the project's folder, if there is one. */
+export async function gitCommitOf({ options }: Runtime): Promise<string | null> {
+  try {
+    const { stdout } = await promisify(execFile)('git', ['rev-parse', 'HEAD'], {
+      cwd: options.root,
+      env: options.env,
+    });
+    return stdout.trim();
+  } catch {
+    return null;
+  }
+}
+
+/** Records a new run and takes it to its end. */
+export async function startRun(runtime: Runtime, request: RunRequest, halt: Halt): Promise<RunReport> {
+  const [gitCommit] = await Promise.all([gitCommitOf(runtime), runtime.connections.prepare()]);
+  const owned = await runtime.store.write((writer) =>
+    createRun(writer, { ...request, gitCommit }, runtime.leaseMs),
+  );
+  return performRun(runtime, { ...request, owned, gitCommit }, halt);
+}
