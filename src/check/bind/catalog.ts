@@ -1,0 +1,89 @@
+import { type Diagnostic, warning } from '../../diagnostics/diagnostic.ts';
+import type { Manifest } from '../../manifest/types.ts';
+import { nameParts, quoteIdentifier, quoteTable, tableNamed } from '../../sql/index.ts';
+import type { Column } from '../../warehouse/types.ts';
+import type { Refusal, Sandbox } from '../sandbox.ts';
+
+/** Holds the empty tables behind views. */
+const OWN_SCHEMA = '_etlcraft_check';
+
+const quote = (part: string) => quoteIdentifier(part, 'duckdb');
+
+/** The empty stand-in for the warehouse, and what is missing from it. */
+export class Catalog {
+  readonly sandbox: Sandbox;
+  readonly manifest: Manifest;
+  /** Tables whose columns are not known, each with the reason, worded for a transform that reads it. */
+  readonly unknown = new Map<string, string>();
+  /** The SQL of macros, types and sequences that could not be created, in lower case. */
+  readonly missingDefinitions: string[] = [];
+  /** Whether a transform loads an extension, which may bring any function or type. */
+  hasExtensions = false;
+  readonly #schemas = new Set<string>();
+  #database = '';
+  #home = '';
+  #shadows = 0;
+
+  constructor(sandbox: Sandbox, manifest: Manifest) {
+    this.sandbox = sandbox;
+    this.manifest = manifest;
+  }
+
+  /** Takes the target's catalog and schema. */
+  async open(): Promise<void> {
+    const { catalog, schema } = this.manifest.target;
+    const database = quoteTable(catalog ?? 'memory', 'duckdb');
+    await this.sandbox.ask('run', `attach if not exists ':memory:' as ${database}; use ${database}`);
+    await this.sandbox.ask('run', `create schema ${OWN_SCHEMA}`);
+    const probe = tableNamed('probe', schema, { dialect: 'duckdb', schema, catalog });
+    await this.createSchemaOf(probe);
+    const parts = nameParts(probe, 'duckdb').slice(0, -1).map(quote);
+    this.#home = `use ${(parts.length > 1 ? parts : [database, ...parts]).join('.')}`;
+    this.#database = database;
+    await this.resetSession();
+  }
+
+  /** Forgets temporary tables, variables and the search path. */
+  async resetSession(): Promise<void> {
+    await this.sandbox.ask('reconnect', this.#home);
+  }
+
+  async createSchemaOf(table: string): Promise<void> {
+    const parts = nameParts(table, 'duckdb').slice(0, -1).map(quote);
+    const schema = parts.join('.');
+    if (this.#schemas.has(schema)) return;
+    this.#schemas.add(schema);
+    if (parts.length > 1) await this.sandbox.ask('run', `attach if not exists ':memory:' as ${parts[0]}`);
+    await this.sandbox.ask('run', `create schema if not exists ${schema}`);
+  }
+
+  /** A fresh name for a table that no script can mean. */
+  shadowTable(): string {
+    return `${this.#database}.${OWN_SCHEMA}.t${++this.#shadows}`;
+  }
+
+  async createTable(table: string, columns: Column[]): Promise<Refusal | undefined> {
+    await this.createSchemaOf(table);
+    const list = columns.map(({ name, type }) => `${quote(name.replace(/^"(.*)"$/s, '$1'))} ${type}`);
+    const sql = `create or replace table ${quoteTable(table, 'duckdb')} (${list.join(', ')})`;
+    const { refusal } = await this.sandbox.ask('run', sql);
+    if (!refusal) this.unknown.delete(table);
+    return refusal;
+  }
+
+  /** Creates a table from its entry under `sources`, if that lists columns. */
+  async createSource(table: string): Promise<Diagnostic | undefined> {
+    const source = this.manifest.sources?.[table];
+    const columns = Object.entries(source?.columns ?? {}).map(([name, type]) => ({ name, type }));
+    if (!source || columns.length === 0) return undefined;
+    const refusal = await this.createTable(table, columns);
+    if (!refusal) return undefined;
+    this.unknown.set(table, `DuckDB does not accept the columns declared for ${table}`);
+    return warning(
+      'invalid-config',
+      source.place,
+      `DuckDB does not accept the columns of ${table}: ${refusal.message.split('\n')[0]}`,
+      'Use its names for the types; `etlcraft sources` prints them. Until then, what reads it is unchecked.',
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import {
+  type Diagnostic,
+  error,
+  type Note,
+  note,
+  type Place,
+  startOf,
+} from '../../diagnostics/diagnostic.ts';
+import { nearest } from '../../diagnostics/suggest.ts';
+import { listed } from '../../diagnostics/words.ts';
+import type { Node } from '../../manifest/graph.ts';
+import { quoteTable } from '../../sql/index.ts';
+import { redact } from '../../template/index.ts';
+import type { Catalog } from './catalog.ts';
+import { firstLine, helpFor, unknownColumn } from './refusals.ts';
+import type { Fault } from './script.ts';
+
+const MOST_TABLES_DESCRIBED = 4;
+const MOST_COLUMNS_LISTED = 12;
+
+/** Words a fault. For an unknown column it says which columns there are, and where they come from. */
+export async function explainFault(
+  catalog: Catalog,
+  node: Node,
+  { refusal, statement }: Fault,
+  place: Place,
+  secrets: Set<string>,
+): Promise<Diagnostic> {
+  const message = redact(firstLine(refusal.message), secrets);
+  const { file } = node.transform;
+  const notes = /^macros\//.test(place.file)
+    ? [note(startOf(file), 'in a macro that this file includes')]
+    : [];
+  const report = (help: string) =>
+    error('invalid-sql', place, message, redact(help, secrets), notes.length > 0 ? notes : undefined);
+  const column = unknownColumn(refusal);
+  if (column === undefined) return report(helpFor(refusal));
+
+  const tables = new Map<string, string[]>();
+  for (const table of new Set(statement.mentions.map((mention) => mention.table))) {
+    const isMade = statement.kind.startsWith('create') && table === statement.target?.table;
+    const columns = isMade ? [] : await columnsOf(catalog, table);
+    if (columns.length > 0) tables.set(table, columns);
+  }
+  const offered = [...(/Candidate bindings.*/.exec(refusal.message)?.[0] ?? '').matchAll(/"(.+?)"/g)];
+  const candidates = offered.map(([, name = '']) => name.split('.').at(-1) ?? name);
+  // DuckDB's candidates come from the table that the column was looked for in.
+  const lacking = [...tables].filter(([, columns]) => !columns.includes(column));
+  const likely = lacking.filter(([, columns]) => candidates.every((name) => columns.includes(name)));
+  const described = (likely.length > 0 ? likely : lacking).slice(0, MOST_TABLES_DESCRIBED);
+  for (const [table, columns] of described) notes.push(...originOf(catalog, node, table, columns));
+  const meant = nearest(column, [...candidates, ...described.flatMap(([, columns]) => columns)]);
+  const guess = meant === undefined || meant === column ? '' : `Did you mean \`${meant}\`? `;
+  const isDeclared = described.some(([table]) => catalog.manifest.sources?.[table]);
+  const otherwise = isDeclared
+    ? ' If the source has it, update `sources`; `etlcraft sources` prints it.'
+    : '';
+  return report(
+    `${guess}Use a column that exists, or bring \`${column}\` back where it is made.${otherwise}`,
+  );
+}
+
+async function columnsOf({ sandbox }: Catalog, table: string): Promise<string[]> {
+  const { rows = [] } = await sandbox.ask('rows', `describe ${quoteTable(table, 'duckdb')}`);
+  return rows.map(([name]) => String(name));
+}
+
+function originOf({ manifest }: Catalog, node: Node, table: string, columns: string[]): Note[] {
+  const writer = [...node.upstream.map(({ from }) => from), node].find(({ transform }) =>
+    transform.writes.includes(table),
+  );
+  const file = writer?.transform.file ?? manifest.seeds[table]?.file;
+  const place = file === undefined ? manifest.sources?.[table]?.place : startOf(file);
+  return place ? [note(place, `${table} has ${listed(columns, MOST_COLUMNS_LISTED)}`)] : [];
+}

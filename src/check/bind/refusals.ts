@@ -1,0 +1,60 @@
+// Tells a fault of the SQL from a gap in what the sandbox knows, and words both.
+import type { Refusal } from '../sandbox.ts';
+import type { Catalog } from './catalog.ts';
+
+/** These depend on the SQL and the columns alone. */
+const FAULTS = new Set(['Parser', 'Binder', 'Catalog', 'Conversion', 'Mismatch Type', 'Invalid Input']);
+const UNKNOWN_COLUMN = [
+  /Referenced (?:update )?column "?(.+?)"? not found/,
+  /does not have a column (?:named|with name) "(.+?)"/,
+  /Column "(.+?)" (?:does not exist|in \w+ list not found|was not found)/,
+];
+
+export function unknownColumn({ message }: Refusal): string | undefined {
+  return UNKNOWN_COLUMN.map((pattern) => pattern.exec(message)?.[1]).find(Boolean);
+}
+
+function isMissingTable({ missing, message }: Refusal): boolean {
+  return (
+    /^(Table|View|Schema)$/.test(missing?.type ?? '') ||
+    /(schema|catalog).* does not exist|No catalog/i.test(message)
+  );
+}
+
+/** Why a refusal may not happen in the warehouse; undefined if it would. */
+export function doubtAbout(refusal: Refusal, catalog: Catalog): string | undefined {
+  const { type, message, missing } = refusal;
+  if (type === 'Parser') return undefined;
+  if (type === 'Limit') return message;
+  if (type === 'Permission' || /configuration has been locked/.test(message))
+    return 'it reads or writes a file, or changes a setting';
+  const extension = /(?:in|requires) the (\w+) extension|extension "?(\w+)"? to be loaded/i.exec(message);
+  if (extension) return `it needs the ${extension[1] ?? extension[2]} extension`;
+  if (isMissingTable(refusal)) return `it needs what check cannot see: ${firstLine(message)}`;
+  if (missing && catalog.hasExtensions) return `${missing.name} may come from an extension`;
+  if (missing && catalog.missingDefinitions.some((sql) => sql.includes(missing.name.toLowerCase())))
+    return `the definition of ${missing.name} could not be checked`;
+  if (/unique\/primary key|primary key or unique|no primary key|conflict target/i.test(message))
+    return "it relies on a table's keys, which check may not know";
+  if (!FAULTS.has(type) || /already exists|Existing object/.test(message))
+    return `DuckDB cannot tell from empty tables: ${firstLine(message)}`;
+  return undefined;
+}
+
+export function firstLine(message: string): string {
+  return (message.split('\n')[0] ?? '').replace(/[.!]$/, '');
+}
+
+/** What DuckDB suggests, if anything, and otherwise advice by the kind of fault. */
+export function helpFor({ type, message, missing }: Refusal): string {
+  const meant = /Did you mean "(.+?)"\?/.exec(message)?.[1];
+  if (missing) {
+    const guess = meant ? `Did you mean \`${meant}\`? ` : '';
+    return `${guess}If it is your own, create it in a transform, so that check and new warehouses have it.`;
+  }
+  if (type === 'Parser') return 'Mend the syntax here or just before; DuckDB would refuse it.';
+  const rest = message.split('\n')[1]?.trim();
+  return rest && !rest.startsWith('Candidate')
+    ? rest
+    : 'DuckDB would refuse this in a run too. Mend the SQL.';
+}

@@ -1,0 +1,95 @@
+import { type Diagnostic, warning } from '../../diagnostics/diagnostic.ts';
+import { type Graph, type Node, namingOf } from '../../manifest/graph.ts';
+import type { Templates } from '../../manifest/templates.ts';
+import { nameParts, quoteIdentifier, type Span, type Statement, tableName } from '../../sql/index.ts';
+import { queryOf, type Reading, readingsOf } from '../readings.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { duckDbTables, GrammarParser, type Named } from './parsers.ts';
+
+export interface Confirmation {
+  diagnostics: Diagnostic[];
+  /** How many statements a full parser read, and how many it rejected. */
+  confirmed: number;
+  rejected: number;
+}
+
+/** A statement that may read tables, and the span of it to parse. */
+interface Excerpt extends Span {
+  node: Node;
+  reading: Reading;
+  statement: Statement;
+}
+
+const QUERIES_PER_BATCH = 100;
+
+/** Asks a full parser for each statement's tables, and warns of a written one that inference did not see. */
+export async function confirmLinks(
+  graph: Graph,
+  templates: Templates,
+  sandbox: Sandbox | undefined,
+): Promise<Confirmation> {
+  const writers = new Map(graph.nodes.flatMap((node) => node.transform.writes.map((table) => [table, node])));
+  const grammar = new GrammarParser(graph.manifest.dialect);
+  const result: Confirmation = { diagnostics: [], confirmed: 0, rejected: 0 };
+  for (const batch of batches(graph, templates, sandbox !== undefined)) {
+    const texts = batch.map(({ reading, start, end }) => reading.rendered.text.slice(start, end));
+    const own = sandbox ? await duckDbTables(sandbox, texts) : [];
+    for (const [index, excerpt] of batch.entries()) {
+      const { reading, statement } = excerpt;
+      const whole = reading.rendered.text.slice(statement.start, statement.end);
+      const names =
+        own[index] ?? (sandbox && statement.kind !== 'modify' ? undefined : grammar.tables(whole));
+      result[names ? 'confirmed' : 'rejected']++;
+      for (const name of names ?? []) {
+        const missed = missedLink(graph, writers, excerpt, name);
+        if (missed) result.diagnostics.push(missed);
+      }
+    }
+  }
+  return result;
+}
+
+/** DuckDB's parser gives a tree only for a query, so for it the query is cut out of its statement. */
+function* batches(graph: Graph, templates: Templates, onlyQueries: boolean): Generator<Excerpt[]> {
+  let batch: Excerpt[] = [];
+  for (const node of graph.nodes) {
+    for (const reading of readingsOf(node.transform, graph.manifest, templates)) {
+      for (const statement of reading.script.statements) {
+        const query = queryOf(reading.rendered.text, statement);
+        if (!query && statement.kind !== 'modify') continue;
+        const { start, end } = (onlyQueries && query) || statement;
+        batch.push({ node, reading, statement, start, end });
+      }
+    }
+    if (batch.length < QUERIES_PER_BATCH) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function missedLink(
+  { manifest }: Graph,
+  writers: Map<string, Node>,
+  { node, reading, statement, start }: Excerpt,
+  { parts, offset }: Named,
+): Diagnostic | undefined {
+  const { dialect } = manifest;
+  // Matching the last part alone leaves search paths, temporary tables and case rules to the reader.
+  const last = parts.at(-1)?.split('.').at(-1)?.toLowerCase();
+  const isSeen = statement.mentions.some(
+    ({ table }) => nameParts(table, dialect).at(-1)?.toLowerCase() === last,
+  );
+  if (isSeen) return undefined;
+  const typed = parts.map((part) => (/^\w+$/.test(part) ? part : quoteIdentifier(part, dialect))).join('.');
+  const table = tableName(typed, namingOf(manifest)) ?? '';
+  const writer = writers.get(table);
+  const { reads, writes, ignore_reads: ignored = [] } = node.transform;
+  if (!writer || [reads, writes, ignored].some((tables) => tables.includes(table))) return undefined;
+  return warning(
+    'unconfirmed-link',
+    reading.rendered.placeAt(offset === undefined ? statement.start : start + offset),
+    `a full parser finds that this reads ${table}, which ${writer.id} writes, but no link was inferred`,
+    `In the YAML beside this file, add \`reads: [${table}]\` if it does, or \`ignore_reads: [${table}]\` if not.`,
+  );
+}

@@ -1,0 +1,59 @@
+import { type Diagnostic, formatPlace } from '../diagnostics/diagnostic.ts';
+import type { Graph } from '../manifest/graph.ts';
+import { Templates } from '../manifest/templates.ts';
+import type { Env } from '../template/index.ts';
+import { type Binding, bindAll, type Unchecked } from './bind/index.ts';
+import { confirmLinks } from './confirm/index.ts';
+import { Sandbox } from './sandbox.ts';
+import { simulate } from './simulate/index.ts';
+
+export interface CheckOptions {
+  root: string;
+  env: Env;
+  /** The local date from which the calendar is simulated. */
+  today: string;
+  /** The longest that DuckDB may take over one statement. */
+  limitMs: number;
+}
+
+/** What was checked, and what could not be. */
+export interface Coverage {
+  transforms: number;
+  bound: number;
+  failed: number;
+  unchecked: Unchecked[];
+  statements: { confirmed: number; rejected: number };
+  simulated: { from: string; days: number };
+}
+
+/** Binds, confirms and simulates a compiled project, with no warehouse. */
+export async function check(
+  graph: Graph,
+  { root, env, today, limitMs }: CheckOptions,
+): Promise<{ diagnostics: Diagnostic[]; coverage: Coverage }> {
+  const templates = new Templates(graph.manifest, env);
+  const sandbox = graph.manifest.dialect === 'duckdb' ? new Sandbox(limitMs) : undefined;
+  try {
+    const simulation = simulate(graph, today);
+    const { diagnostics: unconfirmed, ...statements } = await confirmLinks(graph, templates, sandbox);
+    const { diagnostics: faults, ...binding } = sandbox
+      ? await bindAll(graph, templates, sandbox, root)
+      : nothingBound(graph);
+    // A macro's fault is found once for each file that includes it.
+    const all = [...faults, ...unconfirmed, ...simulation.diagnostics];
+    const distinct = new Map(all.map((found) => [`${formatPlace(found)} ${found.message}`, found]));
+    const simulated = { from: today, days: simulation.days };
+    return {
+      diagnostics: [...distinct.values()],
+      coverage: { transforms: graph.nodes.length, ...binding, statements, simulated },
+    };
+  } finally {
+    sandbox?.close();
+  }
+}
+
+function nothingBound({ nodes, manifest }: Graph): Binding {
+  const reason = `only DuckDB's SQL can be bound, and the dialect is ${manifest.dialect}`;
+  const unchecked = nodes.map(({ id, transform }) => ({ transform: id, file: transform.file, reason }));
+  return { diagnostics: [], bound: 0, failed: 0, unchecked };
+}

@@ -1,0 +1,131 @@
+import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { Unavailable } from '../diagnostics/failure.ts';
+
+/** `bind` prepares a statement without executing it; `reconnect` forgets the session, then runs its SQL. */
+export type Action = 'run' | 'bind' | 'parse' | 'rows' | 'reconnect';
+
+/** Why a statement was refused. */
+export interface Refusal {
+  /** DuckDB's kind of exception, such as `Binder`; `Limit` if the process had to be stopped. */
+  type: string;
+  message: string;
+  /** UTF-16 offset into the SQL that was sent. */
+  offset?: number | undefined;
+  /** The catalog entry that does not exist. */
+  missing?: { type: string; name: string } | undefined;
+}
+
+export interface Answer {
+  rows?: unknown[][] | undefined;
+  refusal?: Refusal;
+}
+
+interface Reply {
+  rows?: unknown[][];
+  error?: string;
+}
+
+/** Slow statements may take this many times the limit in all. Then the rest goes unchecked. */
+const PATIENCE = 3;
+const START_MS = 60_000;
+
+/** A throwaway in-memory DuckDB that can touch no file and no network. Ask one thing at a time. */
+export class Sandbox {
+  readonly #limitMs: number;
+  /** What built the catalog, to build it again in a new process. */
+  readonly #history: { action: Action; sql: string }[] = [];
+  #child: ChildProcess | undefined;
+  #ready: Promise<Reply | undefined> | undefined;
+  #settle: (reply: Reply | undefined) => void = () => {};
+  #wastedMs = 0;
+
+  /** `limitMs` is the longest that one statement may take. */
+  constructor(limitMs: number) {
+    this.#limitMs = limitMs;
+    this.#start();
+  }
+
+  async ask(action: Action, sql: string): Promise<Answer> {
+    if (this.#wastedMs >= PATIENCE * this.#limitMs) {
+      const message = 'binding was given up, because too many statements before it were slow';
+      return { refusal: { type: 'Limit', message } };
+    }
+    if (!this.#child || this.#ready) await this.#restore();
+    const started = performance.now();
+    const reply = await this.#send({ action, sql });
+    const tookMs = reply ? performance.now() - started : this.#limitMs;
+    if (tookMs > this.#limitMs / 10) this.#wastedMs += tookMs;
+    if (!reply) {
+      const message = `DuckDB could not bind it within ${this.#limitMs / 1000}s and 2 GB`;
+      return { refusal: { type: 'Limit', message } };
+    }
+    if (reply.error !== undefined) return { refusal: refusalOf(reply.error, sql) };
+    if (action === 'run' || action === 'reconnect') this.#history.push({ action, sql });
+    return { rows: reply.rows };
+  }
+
+  close(): void {
+    this.#child?.removeAllListeners('exit').removeAllListeners('message').kill('SIGKILL');
+    this.#child = undefined;
+    this.#settle(undefined);
+  }
+
+  #start(): void {
+    const home = dirname(createRequire(import.meta.url).resolve('etlcraft/package.json'));
+    const options: ForkOptions = { env: {}, execArgv: [], stdio: ['ignore', 'ignore', 'ignore', 'ipc'] };
+    this.#child = fork(join(home, 'bin/duckdb-sandbox.mjs'), options)
+      .on('message', (reply: Reply) => this.#settle(reply))
+      .on('exit', () => this.close())
+      .on('error', () => {});
+    this.#ready = this.#reply(START_MS);
+  }
+
+  async #restore(): Promise<void> {
+    if (!this.#child) this.#start();
+    if (!(await this.#ready))
+      throw new Unavailable('DuckDB did not start', 'Install etlcraft again on this machine.');
+    this.#ready = undefined;
+    for (const request of this.#history) await this.#send(request);
+  }
+
+  /** Undefined if the process died, or had to be killed. */
+  async #send(request: { action: Action; sql: string }): Promise<Reply | undefined> {
+    if (!this.#child) return undefined;
+    this.#child.send(request);
+    return this.#reply(this.#limitMs);
+  }
+
+  #reply(limitMs: number): Promise<Reply | undefined> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => this.close(), limitMs);
+      this.#settle = (reply) => {
+        clearTimeout(timer);
+        resolve(reply);
+      };
+    });
+  }
+}
+
+function refusalOf(error: string, sql: string): Refusal {
+  let report: Record<string, string | undefined>;
+  try {
+    report = JSON.parse(error.slice(error.indexOf('{"')));
+  } catch {
+    report = {};
+  }
+  const { exception_type: type = 'Unknown', exception_message: message = error, position } = report;
+  const isMissing = report.error_subtype === 'MISSING_ENTRY';
+  return {
+    type,
+    message,
+    offset: position === undefined ? undefined : offsetOfByte(sql, Number(position)),
+    missing: isMissing ? { type: report.type ?? '', name: report.name ?? '' } : undefined,
+  };
+}
+
+/** DuckDB counts positions in bytes. */
+export function offsetOfByte(sql: string, position: number): number {
+  return Buffer.from(sql).toString('utf8', 0, position).length;
+}

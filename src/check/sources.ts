@@ -1,0 +1,21 @@
+import type { Graph } from '../manifest/graph.ts';
+import { Templates } from '../manifest/templates.ts';
+import type { Env } from '../template/index.ts';
+import { readingsOf } from './readings.ts';
+
+/** The tables that the project reads or changes, and that neither a transform nor a seed creates. */
+export function sourceTables({ nodes, manifest }: Graph, env: Env): string[] {
+  const templates = new Templates(manifest, env);
+  const used = new Set<string>();
+  const made = new Set(Object.keys(manifest.seeds));
+  for (const { transform } of nodes) {
+    for (const table of [...transform.reads, ...(transform.test_reads ?? [])]) used.add(table);
+    const writes = readingsOf(transform, manifest, templates).flatMap(({ script }) => script.writes);
+    for (const table of transform.writes) {
+      const own = writes.filter((write) => write.table === table);
+      const onlyChanges = own.length > 0 && own.every((write) => !write.creates);
+      (onlyChanges ? used : made).add(table);
+    }
+  }
+  return [...used].filter((table) => !made.has(table)).sort();
+}

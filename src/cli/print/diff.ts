@@ -1,0 +1,190 @@
+import type { Diff, LinkChange, LostTable } from '../../check/diff/index.ts';
+import { type Move, NEVER } from '../../check/diff/moves.ts';
+import { listed, plural } from '../../diagnostics/words.ts';
+import { append, type Graph } from '../../manifest/graph.ts';
+import { markdownCode, mermaidLabel, oneLine } from './escape.ts';
+
+/** A comparison, with what is needed to word it. */
+export interface Compared {
+  ref: string;
+  diff: Diff;
+  base: Graph;
+  head: Graph;
+}
+
+/** Sets the user's text apart from ours. */
+type Quote = (text: string) => string;
+
+interface Section {
+  title: string;
+  items: string[];
+}
+
+/** A comment on GitHub holds 65,536 characters. */
+const MOST_HEADLINES = 15;
+const MOST_ITEMS = 40;
+const LONGEST_NAME = 120;
+const MOST_NODES_DRAWN = 25;
+
+export function diffAsText(compared: Compared): string[] {
+  const lead = headlines(compared, oneLine);
+  const details = sections(compared, oneLine).flatMap(({ title, items }) => [
+    '',
+    `${title}:`,
+    ...items.map((item) => `  ${item}`),
+  ]);
+  return [...lead, ...(lead.length > 0 ? [''] : []), tally(compared, oneLine), ...details];
+}
+
+export function diffAsMarkdown(compared: Compared): string[] {
+  const quote = (text: string) =>
+    markdownCode(text.length > LONGEST_NAME ? `${text.slice(0, LONGEST_NAME)}…` : text);
+  const bullets = (items: string[], most: number) => [
+    ...items.slice(0, most).map((item) => `- ${item}`),
+    ...(items.length > most ? [`- and ${items.length - most} more`] : []),
+  ];
+  const details = sections(compared, quote).map(({ title, items }) => [
+    `<details><summary>${title} (${items.length})</summary>`,
+    '',
+    ...bullets(items, MOST_ITEMS),
+    '',
+    '</details>',
+  ]);
+  const blocks = [
+    ['### etlcraft diff'],
+    bullets(headlines(compared, quote), MOST_HEADLINES),
+    [tally(compared, quote)],
+    drawing(compared),
+    ...details,
+  ];
+  return blocks
+    .filter((block) => block.length > 0)
+    .flatMap((block, index) => (index > 0 ? ['', ...block] : block));
+}
+
+/** The shortest name that is unambiguous on both sides. */
+function namer({ base, head }: Compared): (id: string) => string {
+  return (id) => {
+    const name = (head.find(id) ? head : base).shortName(id);
+    const isShared = [base, head].some((graph) => graph.named(name).some((node) => node.id !== id));
+    return isShared ? id : name;
+  };
+}
+
+/** What a reviewer must not miss: tables left without a writer, then moves, each with its cause. */
+function headlines(compared: Compared, quote: Quote): string[] {
+  const { lost_tables: lost, timetable, transforms, links } = compared.diff;
+  const shortName = namer(compared);
+  const name = (id: string) => quote(shortName(id));
+  const causes = new Map<string, string[]>();
+  const stays = ({ to }: LinkChange) => compared.head.find(to) && compared.base.find(to);
+  const verbOf = ({ kind, via }: LinkChange) =>
+    kind === 'gate' ? 'has a gate on' : via ? 'reads' : 'depends on';
+  for (const link of links.added.filter(stays))
+    append(causes, link.to, `now ${verbOf(link)} ${name(link.from)}`);
+  for (const link of links.removed.filter(stays)) {
+    const verb = compared.head.find(link.from) ? verbOf(link) : 'follows';
+    append(causes, link.to, `no longer ${verb} ${name(link.from)}`);
+  }
+  const moved = new Set(timetable.map(({ id }) => id));
+  // Those that move alike and for no reason of their own share a line.
+  const alike = new Map<string, Move[]>();
+  const ownMoves: string[] = [];
+  for (const move of timetable) {
+    const own = causes.get(move.id);
+    if (own) ownMoves.push(`${name(move.id)} ${listed(own, 3)}, so it ${describeMove(move, 's')}.`);
+    else append(alike, `${move.from}\n${move.to}`, move);
+  }
+  const sharedMoves = [...alike.values()].map((moves) => {
+    const names = listed(
+      moves.map(({ id }) => name(id)),
+      5,
+    );
+    return `${names} ${describeMove(moves[0] as Move, moves.length === 1 ? 's' : '')}.`;
+  });
+  const relinked = transforms.changed.filter(({ id }) => causes.has(id) && !moved.has(id));
+  return [
+    ...lost.filter(({ breaks }) => breaks).map((table) => describeBreak(table, name, quote)),
+    ...ownMoves,
+    ...sharedMoves,
+    ...relinked.map(({ id }) => `${name(id)} ${listed(causes.get(id) ?? [], 3)}.`),
+  ];
+}
+
+/** `ending` makes the verb agree with its subject. */
+function describeMove({ from, to }: Move, ending: 's' | ''): string {
+  if (to === NEVER) return `no longer run${ending} at any tick (before: ${from})`;
+  return from === NEVER ? `now run${ending} at ${to}` : `move${ending} from ${from} to ${to}`;
+}
+
+function describeBreak({ table, readers }: LostTable, name: Quote, quote: Quote): string {
+  const still = `${listed(readers.map(name), 5)} still read${readers.length === 1 ? 's' : ''} it`;
+  return `Nothing writes ${quote(table)} any more, but ${still}. Bring its writer back, stop reading it, or declare it under \`sources\`.`;
+}
+
+function tally({ ref, diff }: Compared, quote: Quote): string {
+  const { added, changed, removed } = diff.transforms;
+  const counts = Object.entries({ added, changed, removed, downstream: diff.downstream })
+    .filter(([, ids]) => ids.length > 0)
+    .map(([what, ids], index) => `${index === 0 ? plural(ids.length, 'transform') : ids.length} ${what}`);
+  if (counts.length > 0) return `Against ${quote(ref)}: ${counts.join(', ')}.`;
+  const isSame = diff.timetable.length + diff.lost_tables.length + diff.links.changed.length === 0;
+  return `${isSame ? 'No changes' : 'No transform changed'} against ${quote(ref)}.`;
+}
+
+function sections({ diff }: Compared, quote: Quote): Section[] {
+  const { transforms, links } = diff;
+  const link = ({ from, to, kind }: LinkChange) =>
+    `${quote(from)} → ${quote(to)}${kind === 'gate' ? ' (gate)' : ''}`;
+  const lost = ({ table, writer, readers, breaks }: LostTable) => {
+    const fate =
+      readers.length === 0 ? 'nothing reads it' : breaks ? 'it is still read' : 'it is a declared source';
+    return `${quote(table)}, from ${quote(writer)}; ${fate}`;
+  };
+  const all = {
+    Added: transforms.added.map(quote),
+    Changed: transforms.changed.map(({ id, what }) => `${quote(id)}: ${what.join(', ')}`),
+    Removed: transforms.removed.map(quote),
+    Downstream: diff.downstream.map(quote),
+    'Links added': links.added.map(link),
+    'Links changed': links.changed.map(link),
+    'Links removed': links.removed.map(link),
+    'Tables that lost their writer': diff.lost_tables.map(lost),
+    Timetable: diff.timetable.map(({ id, from, to }) => `${quote(id)}: ${from} → ${to}`),
+  };
+  return Object.entries(all).flatMap(([title, items]) => (items.length > 0 ? { title, items } : []));
+}
+
+const STYLES = {
+  added: 'fill:#d3f5db,stroke:#1a7f37,color:#000',
+  changed: 'fill:#fff3c4,stroke:#9a6700,color:#000',
+  removed: 'fill:#ffdcd7,stroke:#cf222e,color:#000',
+};
+
+/** The touched transforms, the ends of touched links, and as much of what follows as stays small. */
+function drawing(compared: Compared): string[] {
+  const { diff, head } = compared;
+  const { added, removed, changed } = diff.transforms;
+  const touched = { added, removed, changed: changed.map(({ id }) => id) };
+  const ends = [...diff.links.added, ...diff.links.removed].flatMap(({ from, to }) => [from, to]);
+  const wanted = [...new Set([...Object.values(touched).flat(), ...ends, ...diff.downstream])];
+  if (wanted.length === 0) return [];
+  const keys = new Map(wanted.slice(0, MOST_NODES_DRAWN).map((id, index) => [id, `t${index}`]));
+  const shortName = namer(compared);
+  const lines = [...keys].map(([id, key]) => `${key}[${mermaidLabel(shortName(id).slice(0, LONGEST_NAME))}]`);
+  const draw = (from: string, to: string, arrow: string) => {
+    if (keys.has(from) && keys.has(to)) lines.push(`${keys.get(from)} ${arrow} ${keys.get(to)}`);
+  };
+  const fresh = new Set(diff.links.added.map(({ from, to }) => `${from}\n${to}`));
+  for (const id of keys.keys()) {
+    for (const { from } of head.find(id)?.upstream ?? [])
+      draw(from.id, id, fresh.has(`${from.id}\n${id}`) ? '==>|new|' : '-->');
+  }
+  for (const { from, to } of diff.links.removed) draw(from, to, '-.->|removed|');
+  if (wanted.length > keys.size) lines.push(`more["and ${wanted.length - keys.size} more"]`);
+  for (const [kind, style] of Object.entries(STYLES)) {
+    const members = touched[kind as keyof typeof STYLES].flatMap((id) => keys.get(id) ?? []);
+    if (members.length > 0) lines.push(`classDef ${kind} ${style}`, `class ${members.join(',')} ${kind}`);
+  }
+  return ['```mermaid', 'flowchart LR', ...lines.map((line) => `  ${line}`), '```'];
+}
