@@ -45,7 +45,9 @@ export async function explainFault(
   const offered = [...(/Candidate bindings.*/.exec(refusal.message)?.[0] ?? '').matchAll(/"(.+?)"/g)];
   const candidates = offered.map(([, name = '']) => name.split('.').at(-1) ?? name);
   // DuckDB's candidates come from the table that the column was looked for in.
-  const lacking = [...tables].filter(([, columns]) => !columns.includes(column));
+  const lacking = [...tables].filter(
+    ([, columns]) => !columns.some((name) => name.toLowerCase() === column.toLowerCase()),
+  );
   const likely = lacking.filter(([, columns]) => candidates.every((name) => columns.includes(name)));
   const described = (likely.length > 0 ? likely : lacking).slice(0, MOST_TABLES_DESCRIBED);
   for (const [table, columns] of described) notes.push(...originOf(catalog, node, table, columns));

@@ -26,8 +26,8 @@ export function doubtAbout(refusal: Refusal, catalog: Catalog): string | undefin
   const { type, message, missing } = refusal;
   if (type === 'Parser') return undefined;
   if (type === 'Limit') return message;
-  if (type === 'Permission' || /configuration has been locked/.test(message))
-    return 'it reads or writes a file, or changes a setting';
+  if (type === 'Permission') return 'it reads or writes a file, which check does not';
+  if (/configuration has been locked/.test(message)) return 'it changes a setting, which check does not';
   const extension = /(?:in|requires) the (\w+) extension|extension "?(\w+)"? to be loaded/i.exec(message);
   if (extension) return `it needs the ${extension[1] ?? extension[2]} extension`;
   if (isMissingTable(refusal)) return `it needs what check cannot see: ${firstLine(message)}`;
