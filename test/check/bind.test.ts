@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { createServer } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
 import { copyOf, project } from '../support/project.ts';
 import { found, ORDERS, withOrders } from './support.ts';
 
@@ -38,7 +40,7 @@ test('each kind of statement reports its fault in place', async () => {
     {
       accent: "select 'é😀' as mark, nope from raw.orders",
       branch: 'select id from raw.orders\n{{#if is_incremental}} where nope > 1 {{/if}}',
-      call: 'select\nno_such_function(id) from raw.orders',
+      call: 'select\nuper(status) from raw.orders',
       dropped: `${table('d')}alter table d drop column id;\nselect id from d`,
       insert: `${table('i')}insert into i\nselect nope, 1, 2 from raw.orders`,
       join: 'select 1 as nope from raw.orders a\njoin raw.orders b using (nope)',
@@ -95,6 +97,9 @@ test('sound scripts of many kinds all bind', async () => {
     keyed: `create table if not exists keyed (id bigint primary key);
       insert into keyed select id from raw.orders on conflict do nothing`,
     slow: "select sum(range) as total, error('never evaluated') as e from range(1000000000000)",
+    widened: `create table narrow (a int); create view wide as from narrow;
+      alter table narrow add column b int; select b from wide`,
+    worded: "create type side as enum ('from', 'to'); create table sided (s side)",
     variable: "set variable n = 3; create table three as select getvariable('n') + 1 as n",
   }).json('check');
   expect(result).toMatchObject({ ok: true, diagnostics: [], unchecked: [] });
@@ -115,6 +120,9 @@ test('what cannot be known is unchecked with a reason, and never an error', asyn
       "set variable c = (select 'id'); create table picked as select columns(getvariable('c')) from raw.orders",
     definer: 'create macro newest() as (select max(a) from elsewhere.things)',
     caller: 'select newest() as a',
+    undone: 'create table kept (a int); begin; alter table kept rename a to b; rollback; select a from kept',
+    hidden: `create macro choice() as getvariable('c'); set variable c = (select 'id');
+      create table chosen as select columns(choice()) from raw.orders`,
   }).json('check');
   expect(result.ok).toBe(true);
   expect(result.bound).toBe(0);
@@ -125,6 +133,28 @@ test('what cannot be known is unchecked with a reason, and never an error', asyn
     'default.undeclared': '`sources` gives no columns for elsewhere.things',
     'default.spatial': 'it needs the spatial extension',
   });
+});
+
+test('a name that only the warehouse could hold is a warning, and a misspelt one an error', async () => {
+  const result = await scripts({
+    a_loader: 'load httpfs; create table a (x int)',
+    own_function: 'select fiscal_week(id) as week from raw.orders',
+    own_sequence: "select nextval('order_ids') as id",
+    reader: 'select week from own_function',
+    typo: 'select lenght(status) as n from raw.orders',
+  }).json('check');
+  expect(result.diagnostics).toMatchObject([
+    { severity: 'warning', file: 'transforms/own_function.sql' },
+    { severity: 'warning', file: 'transforms/own_sequence.sql' },
+    { severity: 'error', file: 'transforms/typo.sql', help: expect.stringContaining('`length`') },
+  ]);
+  expect(Object.keys(reasons(result))).toHaveLength(3);
+});
+
+test('a warehouse file may have a name that DuckDB reserves', async () => {
+  const targets = { dev: { warehouse: { type: 'duckdb', path: 'main.duckdb' } } };
+  const shop = scripts({ a: 'create view a as from raw.orders', b: 'from a' }, withOrders({ targets }));
+  expect((await shop.json('check')).bound).toBe(2);
 });
 
 test('a table loaded from a file is checked downstream once its columns are stated', async () => {
@@ -161,6 +191,28 @@ test('SQL that would write files writes none', async () => {
   const result = await shop.json('check');
   expect(result.failed).toBe(0);
   expect(readdirSync(shop.root, { recursive: true })).toEqual(before);
+});
+
+test('SQL that would read a file or reach a server does neither', async () => {
+  let connections = 0;
+  const server = createServer((socket) => {
+    connections++;
+    socket.destroy();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const shop = project({ 'private.csv': 'hunter22\n1\n' });
+  shop.write({
+    'transforms/attach.sql': `attach '${url}/a.duckdb' as a; create table t (x int)`,
+    'transforms/download.sql': `from read_csv('${url}/a.csv')`,
+    'transforms/install.sql': `install spatial from '${url}'; create table u (x int)`,
+    'transforms/local.sql': `select nope from '${shop.root}/private.csv'`,
+  });
+  const { status, stdout } = await shop.cli('check --format json');
+  expect(status).toBe(0);
+  expect(stdout).not.toContain('hunter22');
+  expect(connections).toBe(0);
 });
 
 test('a statement that never finishes binding is given up, and the rest is still checked', async () => {

@@ -23,6 +23,14 @@ test('annotations give the path from the top of the repository, on one line each
   );
 });
 
+test("no line of the summary can pass for a workflow's command", async () => {
+  const { stdout } = await project({ 'transforms/::error::x/a.sql': 'from elsewhere' }).cli(
+    'check --format github',
+  );
+  expect(stdout).toContain('error::x.a');
+  expect(stdout).not.toMatch(/^\s*::/m);
+});
+
 test('compile prints annotations and SARIF too', async () => {
   const shop = project({ 'transforms/a.sql': 'from b', 'transforms/b.sql': 'from a' });
   expect((await shop.cli('compile --format github')).stdout).toMatch(

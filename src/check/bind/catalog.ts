@@ -32,8 +32,11 @@ export class Catalog {
   /** Takes the target's catalog and schema. */
   async open(): Promise<void> {
     const { catalog, schema } = this.manifest.target;
-    const database = quoteTable(catalog ?? 'memory', 'duckdb');
-    await this.sandbox.ask('run', `attach if not exists ':memory:' as ${database}; use ${database}`);
+    const named = quoteTable(catalog ?? 'memory', 'duckdb');
+    const { refusal } = await this.sandbox.ask('run', `attach if not exists ':memory:' as ${named}`);
+    // DuckDB keeps some names, such as main, for itself.
+    const database = refusal ? 'memory' : named;
+    await this.sandbox.ask('run', `use ${database}`);
     await this.sandbox.ask('run', `create schema ${OWN_SCHEMA}`);
     const probe = tableNamed('probe', schema, { dialect: 'duckdb', schema, catalog });
     await this.createSchemaOf(probe);

@@ -5,6 +5,7 @@ import {
   note,
   type Place,
   startOf,
+  warning,
 } from '../../diagnostics/diagnostic.ts';
 import { nearest } from '../../diagnostics/suggest.ts';
 import { listed } from '../../diagnostics/words.ts';
@@ -12,7 +13,7 @@ import type { Node } from '../../manifest/graph.ts';
 import { quoteTable } from '../../sql/index.ts';
 import { redact } from '../../template/index.ts';
 import type { Catalog } from './catalog.ts';
-import { firstLine, helpFor, unknownColumn } from './refusals.ts';
+import { firstLine, foreignName, helpFor, unknownColumn } from './refusals.ts';
 import type { Fault } from './script.ts';
 
 const MOST_TABLES_DESCRIBED = 4;
@@ -31,8 +32,9 @@ export async function explainFault(
   const notes = /^macros\//.test(place.file)
     ? [note(startOf(file), 'in a macro that this file includes')]
     : [];
+  const diagnose = foreignName(refusal) === undefined ? error : warning;
   const report = (help: string) =>
-    error('invalid-sql', place, message, redact(help, secrets), notes.length > 0 ? notes : undefined);
+    diagnose('invalid-sql', place, message, redact(help, secrets), notes.length > 0 ? notes : undefined);
   const column = unknownColumn(refusal);
   if (column === undefined) return report(helpFor(refusal));
 

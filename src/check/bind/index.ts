@@ -9,7 +9,8 @@ import { type Reading, readingsOf } from '../readings.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { Catalog } from './catalog.ts';
 import { explainFault } from './explain.ts';
-import { ScriptBinder } from './script.ts';
+import { foreignName } from './refusals.ts';
+import { type Fault, ScriptBinder } from './script.ts';
 import { createSeeds } from './seeds.ts';
 
 export interface Unchecked {
@@ -30,6 +31,8 @@ export interface Binding {
 interface Verdict {
   fault?: Diagnostic;
   reason?: string;
+  /** Set if that part needs a function, type or sequence that only the warehouse could hold. */
+  warning?: Diagnostic;
 }
 
 /** Binds every transform in order. What reads the table of a broken one is unchecked, not broken too. */
@@ -44,7 +47,8 @@ export async function bindAll(
   const diagnostics = [...(await createSources(catalog, graph)), ...(await createSeeds(catalog, root))];
   const binding: Binding = { diagnostics, bound: 0, failed: 0, unchecked: [] };
   for (const node of graph.nodes) {
-    const { fault, reason } = await bindTransform(catalog, templates, node);
+    const { fault, reason, warning } = await bindTransform(catalog, templates, node);
+    if (warning) diagnostics.push(warning);
     if (fault) {
       diagnostics.push(fault);
       binding.failed++;
@@ -95,7 +99,7 @@ async function bindTransform(catalog: Catalog, templates: Templates, node: Node)
     catalog.unknown.set(table, (!verdict.fault && cause) || `upstream, ${node.id} ${fate}`);
     await catalog.createSource(table);
   }
-  if (!verdict.fault && lost.size === 0) verdict.fault = await bindSettings(catalog, templates, node);
+  if (!verdict.fault && lost.size === 0) await bindSettings(catalog, templates, node, verdict);
   return verdict;
 }
 
@@ -107,22 +111,30 @@ async function bindScript(
 ): Promise<ScriptBinder> {
   const { rendered, script, isIncremental } = reading;
   const { materialize, writes } = node.transform;
+  const { secrets } = rendered;
   const binder = new ScriptBinder(catalog, rendered.text);
   for (const statement of script.statements) {
     const obstacle = await binder.bind(statement, materialize && !isIncremental ? writes[0] : undefined);
     if (!obstacle || verdict.fault) continue;
-    if ('reason' in obstacle) verdict.reason ??= redact(obstacle.reason, rendered.secrets);
-    else
-      verdict.fault = await explainFault(
-        catalog,
-        node,
-        obstacle,
-        rendered.placeAt(obstacle.offset),
-        rendered.secrets,
-      );
+    if ('reason' in obstacle) {
+      verdict.reason ??= redact(obstacle.reason, secrets);
+      continue;
+    }
+    const found = await explainFault(catalog, node, obstacle, rendered.placeAt(obstacle.offset), secrets);
+    record(verdict, obstacle, found, secrets);
   }
   if (binder.leavesState) await catalog.resetSession();
   return binder;
+}
+
+function record(verdict: Verdict, { refusal }: Fault, found: Diagnostic, secrets: Set<string>): void {
+  const name = foreignName(refusal);
+  if (name === undefined) {
+    verdict.fault = found;
+    return;
+  }
+  verdict.warning ??= found;
+  verdict.reason ??= redact(`${name} is neither built in nor created upstream`, secrets);
 }
 
 /** Binds what the YAML says of columns: the key of an incremental table, and the data tests. */
@@ -130,7 +142,8 @@ async function bindSettings(
   catalog: Catalog,
   templates: Templates,
   node: Node,
-): Promise<Diagnostic | undefined> {
+  verdict: Verdict,
+): Promise<void> {
   const secrets = new Set<string>();
   const tests = templates.tests(node.transform, { runDate: ANY_DATE, isIncremental: false }, secrets);
   const queries = tests.map((test) => ({
@@ -144,9 +157,10 @@ async function bindSettings(
     if (!obstacle || 'reason' in obstacle) continue;
     const fault = await explainFault(catalog, node, obstacle, place, secrets);
     const table = statement.mentions[0]?.table ?? '';
-    return { ...fault, message: `in ${what}: ${fault.message.replace('Table "tested"', table)}` };
+    const message = `in ${what}: ${fault.message.replace('Table "tested"', table)}`;
+    record(verdict, obstacle, { ...fault, message }, secrets);
+    if (verdict.fault) return;
   }
-  return undefined;
 }
 
 function keyQuery({

@@ -1,4 +1,5 @@
 // Tells a fault of the SQL from a gap in what the sandbox knows, and words both.
+import { distance } from 'fastest-levenshtein';
 import type { Refusal } from '../sandbox.ts';
 import type { Catalog } from './catalog.ts';
 
@@ -36,9 +37,23 @@ export function doubtAbout(refusal: Refusal, catalog: Catalog): string | undefin
     return `the definition of ${missing.name} could not be checked`;
   if (/unique\/primary key|primary key or unique|no primary key|conflict target/i.test(message))
     return "it relies on a table's keys, which check may not know";
-  if (!FAULTS.has(type) || /already exists|Existing object/.test(message))
+  if (!FAULTS.has(type) || /already exists|Existing object|is not a view|Can only modify/.test(message))
     return `DuckDB cannot tell from empty tables: ${firstLine(message)}`;
   return undefined;
+}
+
+/** The name of a function, type or sequence that is missing here, but that the warehouse may well hold. */
+export function foreignName(refusal: Refusal): string | undefined {
+  const name = refusal.missing?.name;
+  return misspeltName(refusal) === undefined ? name : undefined;
+}
+
+/** DuckDB always offers some name, however unlike the missing one. */
+function misspeltName({ message, missing }: Refusal): string | undefined {
+  const offered = /Did you mean "(.+?)"\?/.exec(message)?.[1];
+  if (!missing || offered === undefined) return undefined;
+  const mostEdits = missing.name.length < 6 ? 1 : 2;
+  return distance(missing.name.toLowerCase(), offered.toLowerCase()) <= mostEdits ? offered : undefined;
 }
 
 export function firstLine(message: string): string {
@@ -46,11 +61,12 @@ export function firstLine(message: string): string {
 }
 
 /** What DuckDB suggests, if anything, and otherwise advice by the kind of fault. */
-export function helpFor({ type, message, missing }: Refusal): string {
-  const meant = /Did you mean "(.+?)"\?/.exec(message)?.[1];
+export function helpFor(refusal: Refusal): string {
+  const { type, message, missing } = refusal;
   if (missing) {
-    const guess = meant ? `Did you mean \`${meant}\`? ` : '';
-    return `${guess}If it is your own, create it in a transform, so that check and new warehouses have it.`;
+    const meant = misspeltName(refusal);
+    const lead = meant ? `Did you mean \`${meant}\`?` : 'A run fails too, unless the warehouse holds it.';
+    return `${lead} If it is your own, create it in a transform upstream, so that check and new warehouses have it.`;
   }
   if (type === 'Parser') return 'Mend the syntax here or just before; DuckDB would refuse it.';
   const rest = message.split('\n')[1]?.trim();

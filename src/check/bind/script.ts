@@ -15,6 +15,8 @@ export interface Fault {
 
 const DEFINITION = /^create (or replace )?(temp |temporary )?(macro|function|type|sequence) /;
 const OTHER_DDL = /^(create (or replace )?(unique )?(schema|index)|comment on) /;
+/** These are built in, or bring no function. */
+const PLAIN_EXTENSION = /\s'?(json|parquet|icu|httpfs)'?$/;
 
 /** Binds the statements of one script in turn. Only those that shape the catalog are executed. */
 export class ScriptBinder {
@@ -24,12 +26,16 @@ export class ScriptBinder {
   leavesState = false;
   readonly #catalog: Catalog;
   readonly #sql: string;
+  /** The tables that the open transaction has created, altered or dropped. */
+  readonly #reshaped = new Set<string>();
+  readonly #hasAlter: boolean;
   #skippedSetting = false;
   #skippedVariable = false;
 
   constructor(catalog: Catalog, sql: string) {
     this.#catalog = catalog;
     this.#sql = sql;
+    this.#hasAlter = /\balter\b/i.test(sql);
   }
 
   /** `output` is the table that a bare query makes. */
@@ -46,7 +52,19 @@ export class ScriptBinder {
     } else if (created !== undefined) {
       this.lost.delete(created);
     }
-    return obstacle;
+    return obstacle ?? this.#followTransaction(statement);
+  }
+
+  /** Transactions are not played, because a refusal would abort them. So a rollback undoes nothing here. */
+  #followTransaction(statement: Statement): Obstacle | undefined {
+    const { kind, mentions, target } = statement;
+    if (target && kind.startsWith('create')) this.#reshaped.add(target.table);
+    if (kind === 'alter' || kind === 'drop') for (const { table } of mentions) this.#reshaped.add(table);
+    if (kind !== 'transaction') return undefined;
+    const undone = /^(rollback|abort)/.test(this.#words(statement)) ? [...this.#reshaped] : [];
+    this.#reshaped.clear();
+    for (const table of undone) this.lost.add(table);
+    return undone.length > 0 ? { reason: 'it rolls back a change of columns' } : undefined;
   }
 
   #text({ start, end }: Span): string {
@@ -112,7 +130,8 @@ export class ScriptBinder {
     const head = this.#text({ start: statement.start, end: query.start });
     if (statement.kind === 'create-table')
       return this.#send(statement, 'run', { start: statement.start, end: query.end }, '', '\nwith no data');
-    if (/\brecursive\s+view\b/i.test(head)) return this.#send(statement, 'run');
+    // A real view follows the columns of a table that is altered later.
+    if (this.#hasAlter || /\brecursive\s+view\b/i.test(head)) return this.#send(statement, 'run');
     // A view over an empty table of its columns spares each reader from binding the whole chain again.
     const shadow = this.#catalog.shadowTable();
     const obstacle = await this.#createEmpty(statement, shadow, query);
@@ -126,16 +145,17 @@ export class ScriptBinder {
 
   async #other(statement: Statement): Promise<Obstacle | undefined> {
     const words = this.#words(statement);
-    const runsQuery = /\b(select|from)\b/.test(words);
+    const runsQuery = /\b(select|from)\b/.test(words.replace(/'[^']*'/g, ''));
     if (words.startsWith('set variable') && runsQuery) {
       this.#skippedVariable = true;
+      this.#skippedSetting = true;
       return this.#send(statement, 'parse');
     }
     if (/^(use|set variable|set (local |session )?(schema|search_path))\b/.test(words))
       return this.#send(statement, 'run');
     if (statement.kind === 'session' || statement.kind === 'setting' || /^(force )?install /.test(words)) {
       this.#skippedSetting = true;
-      this.#catalog.hasExtensions ||= /^(load|install|force) /.test(words);
+      this.#catalog.hasExtensions ||= /^(load|install|force) /.test(words) && !PLAIN_EXTENSION.test(words);
       return this.#send(statement, 'parse');
     }
     const definition = DEFINITION.exec(words);

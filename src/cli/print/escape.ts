@@ -1,8 +1,11 @@
 // Names and messages come from the user's files. In every format they stay text.
 
-/** For a terminal or a CI log, where a control character or `##[` could be taken for a command. */
+/** For a terminal or a CI log, where a control character, `##[` or a leading `::` could be taken for a command. */
 export function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\u2028\u2029]/gu, ' ').replaceAll('##[', '## [');
+  return text
+    .replace(/[\p{Cc}\u2028\u2029]/gu, ' ')
+    .replaceAll('##[', '## [')
+    .replace(/^(\s*)::/, '$1: :');
 }
 
 /** A code span, in which neither markup nor a mention means anything. */
