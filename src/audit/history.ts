@@ -105,8 +105,12 @@ export async function reportOf(reader: Reader, id: number): Promise<RunReport> {
   return { run, transforms: ofKind('transform'), groups: ofKind('group') };
 }
 
-/** The unit's share of its newest run that is not a backfill. */
-export async function lastRunOf({ db, scope }: Reader, unit: Unit): Promise<UnitRun | undefined> {
+/** The unit's share of its newest run that is not a backfill; with `only`, of one in which it has ended. */
+export async function lastRunOf(
+  { db, scope }: Reader,
+  unit: Unit,
+  only?: 'ended',
+): Promise<UnitRun | undefined> {
   const row = await db
     .selectFrom('unit_runs')
     .selectAll()
@@ -117,6 +121,7 @@ export async function lastRunOf({ db, scope }: Reader, unit: Unit): Promise<Unit
       '!=',
       'backfill',
     )
+    .$if(only === 'ended', (query) => query.where('status', 'not in', ['queued', 'running', 'held']))
     .orderBy('run', 'desc')
     .limit(1)
     .executeTakeFirst();

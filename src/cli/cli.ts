@@ -89,9 +89,13 @@ export class Cli {
   }
 
   report(severity: 'error' | 'warning', message: string, help?: string): void {
+    this.log(this.message(severity, message, help));
+  }
+
+  message(severity: 'error' | 'warning', message: string, help?: string): string {
     const { bold, red, yellow } = this.logColors;
-    this.log(bold(`${(severity === 'error' ? red : yellow)(severity)}: ${message}`));
-    if (help) this.log(`  ${bold('help')}: ${help}`);
+    const heading = bold(`${(severity === 'error' ? red : yellow)(severity)}: ${message}`);
+    return help ? `${heading}\n  ${bold('help')}: ${help}` : heading;
   }
 
   printDiagnostics(diagnostics: Diagnostic[]): void {

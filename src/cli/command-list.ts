@@ -1,17 +1,186 @@
 import { CI_COMMANDS } from './ci-commands.ts';
 import { type CommandSpec, MANIFEST, SELECTION, VAR } from './options.ts';
+import { UI_COMMANDS } from './ui-commands.ts';
 
-export const COMMANDS: CommandSpec[] = [
+const DATE = { flags: '--date <date>', help: 'the run_date, as YYYY-MM-DD (default: today)' };
+const GATES = {
+  flags: '--gates <policy>',
+  help: "replace the target's gate policy",
+  choices: ['enforce', 'warn', 'off'],
+};
+const CONNECTIONS = { flags: '--connections <n>', help: 'how many transforms may execute at once' };
+const FAIL_FAST = { flags: '--fail-fast', help: 'stop everything at the first failure' };
+const FULL_REFRESH = { flags: '--full-refresh', help: 'build incremental tables anew' };
+const DRY_RUN = { flags: '--dry-run', help: 'print the order and the rendered SQL, and record nothing' };
+const REASON = { flags: '--reason <text>', help: 'why, for the record' };
+
+const RUNNING: CommandSpec[] = [
   {
-    usage: 'init [dir]',
-    description: 'start a project from the template, or adopt a folder of SQL',
-    load: () => import('./commands/init.ts'),
+    usage: 'run',
+    description: 'execute transforms in dependency order',
+    options: [
+      ...SELECTION,
+      VAR,
+      DATE,
+      { flags: '--at <time>', help: 'run the plan of the tick at this time, as a scheduled run' },
+      GATES,
+      CONNECTIONS,
+      FAIL_FAST,
+      FULL_REFRESH,
+      DRY_RUN,
+      MANIFEST,
+    ],
+    load: () => import('./commands/run.ts'),
   },
-  ...CI_COMMANDS,
   {
-    usage: 'ls',
-    description: 'list transforms in dependency order',
-    options: [...SELECTION, VAR, MANIFEST],
-    load: () => import('./commands/ls.ts'),
+    usage: 'test',
+    description: 'run the data tests against the tables as they are',
+    options: [...SELECTION, VAR, DATE, MANIFEST],
+    load: () => import('./commands/test.ts'),
+  },
+  {
+    usage: 'retry [run]',
+    description: 'reopen a run, by default the latest, and execute what did not succeed',
+    options: [...SELECTION, VAR, GATES, CONNECTIONS, FAIL_FAST, FULL_REFRESH, MANIFEST],
+    load: () => import('./commands/retry.ts'),
+  },
+  {
+    usage: 'backfill',
+    description: 'make one run for each date of a range, oldest first',
+    options: [
+      { flags: '--from <date>', help: 'the first date', required: true },
+      { flags: '--to <date>', help: 'the last date', required: true },
+      ...SELECTION,
+      { flags: '--allow-append', help: 'accept transforms that only append' },
+      VAR,
+      CONNECTIONS,
+      FAIL_FAST,
+      DRY_RUN,
+      MANIFEST,
+    ],
+    load: () => import('./commands/backfill.ts'),
   },
 ];
+
+const SCHEDULING: CommandSpec[] = [
+  {
+    usage: 'plan',
+    description: 'print the timetable: what each tick runs and holds',
+    options: [
+      { flags: '--from <date>', help: 'the first date (default: today)' },
+      { flags: '--days <n>', help: 'how many days (default: 1)' },
+      MANIFEST,
+    ],
+    load: () => import('./commands/plan.ts'),
+  },
+  {
+    usage: 'tick',
+    description: 'run what is due, and exit',
+    options: [{ flags: '--now <time>', help: 'take this for the time' }, CONNECTIONS, MANIFEST],
+    load: () => import('./commands/tick.ts'),
+  },
+  {
+    usage: 'scheduler',
+    description: 'run what is due, for ever',
+    options: [CONNECTIONS, MANIFEST],
+    load: () => import('./commands/scheduler.ts'),
+  },
+  {
+    usage: 'pause <name...>',
+    description: 'leave transforms or groups out of ticks',
+    options: [REASON, MANIFEST],
+    load: () => import('./commands/pause.ts'),
+  },
+  {
+    usage: 'resume <name...>',
+    description: 'lift a pause',
+    options: [REASON, MANIFEST],
+    load: () => import('./commands/resume.ts'),
+  },
+  {
+    usage: 'cancel <run>',
+    description: 'stop a run that another process owns',
+    options: [REASON, MANIFEST],
+    load: () => import('./commands/cancel.ts'),
+  },
+  {
+    usage: 'mark <name>',
+    description: 'record a finished run of a transform or group without executing it',
+    options: [
+      {
+        flags: '--status <status>',
+        help: 'how it ended',
+        choices: ['success', 'failed', 'skipped'],
+        required: true,
+      },
+      { ...REASON, required: true },
+      { flags: '--rows <n>', help: 'how many rows it changed, for has_data' },
+      DATE,
+      MANIFEST,
+    ],
+    load: () => import('./commands/mark.ts'),
+  },
+];
+
+const RECORDS: CommandSpec[] = [
+  {
+    usage: 'history [name]',
+    description: 'list runs, of the project or of one transform or group',
+    options: [
+      { flags: '--run <run>', help: 'show one run; with a transform, also the SQL that it ran' },
+      { flags: '--limit <n>', help: 'how many runs (default: 20)' },
+      MANIFEST,
+    ],
+    load: () => import('./commands/history.ts'),
+  },
+  {
+    usage: 'why <name>',
+    description: 'say why a transform or group did or did not run, and when it runs next',
+    options: [MANIFEST],
+    load: () => import('./commands/why.ts'),
+  },
+  {
+    usage: 'status',
+    description: "show each group's last run and next tick; fail if anything needs a person",
+    options: [MANIFEST],
+    load: () => import('./commands/status.ts'),
+  },
+  ...UI_COMMANDS,
+  {
+    usage: 'prune',
+    description: 'trim the history, keeping what gates and links still need',
+    options: [
+      { flags: '--keep <duration>', help: 'how much to keep, such as 90d', required: true },
+      { flags: '--dry-run', help: 'only count' },
+      MANIFEST,
+    ],
+    load: () => import('./commands/prune.ts'),
+  },
+  {
+    usage: 'debug',
+    description: "check the target's connections and permissions",
+    options: [MANIFEST],
+    load: () => import('./commands/debug.ts'),
+  },
+];
+
+/** By the heading that `--help` shows them under. */
+export const COMMANDS: Record<string, CommandSpec[]> = {
+  'The project:': [
+    {
+      usage: 'init [dir]',
+      description: 'start a project from the template, or adopt a folder of SQL',
+      load: () => import('./commands/init.ts'),
+    },
+    {
+      usage: 'ls',
+      description: 'list transforms in dependency order',
+      options: [...SELECTION, VAR, MANIFEST],
+      load: () => import('./commands/ls.ts'),
+    },
+    ...CI_COMMANDS,
+  ],
+  'Running:': RUNNING,
+  'Schedules, and stepping in:': SCHEDULING,
+  'What happened:': RECORDS,
+};

@@ -1,6 +1,6 @@
-import { Failure, Unavailable, UsageError } from '../diagnostics/failure.ts';
+import { Failure, UsageError } from '../diagnostics/failure.ts';
 import { Cli, type GlobalOptions } from './cli.ts';
-import { EXIT, type Io } from './io.ts';
+import { exitStatusFor, type Io } from './io.ts';
 import { InvalidProject } from './load.ts';
 import type { CommandSpec } from './options.ts';
 
@@ -29,6 +29,6 @@ export async function execute(
     cli.report('error', cause.message, cause.help);
     if (cli.isJson)
       cli.printJson({ ok: false, error: { message: cause.message, help: cause.help }, diagnostics });
-    return cause instanceof Unavailable ? EXIT.unavailable : EXIT.usage;
+    return exitStatusFor(cause);
   }
 }

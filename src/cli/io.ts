@@ -1,3 +1,4 @@
+import { type Failure, Unavailable } from '../diagnostics/failure.ts';
 import type { Clock } from '../schedule/clock.ts';
 import type { Env } from '../template/index.ts';
 
@@ -23,3 +24,7 @@ export interface Io {
 }
 
 export const EXIT = { done: 0, failed: 1, usage: 2, unavailable: 3, interrupted: 130 } as const;
+
+export function exitStatusFor(failure: Failure): number {
+  return failure instanceof Unavailable ? EXIT.unavailable : EXIT.usage;
+}

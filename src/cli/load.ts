@@ -9,6 +9,8 @@ import { readManifest } from '../manifest/file.ts';
 import { Graph } from '../manifest/graph.ts';
 import { withSecretsOf } from '../manifest/secrets.ts';
 import type { Manifest, Vars } from '../manifest/types.ts';
+import { assertSameTables } from '../manifest/vars.ts';
+import type { Setup } from '../run/runtime.ts';
 import type { Cli } from './cli.ts';
 
 export interface LoadOptions {
@@ -20,6 +22,24 @@ export interface LoadOptions {
 export interface Loaded {
   root: string;
   graph: Graph;
+}
+
+/** Where a project's runs happen and are recorded. */
+export interface Site {
+  root: string;
+  setup: Setup;
+}
+
+export function siteOf({ root, graph }: Loaded): Site {
+  return { root, setup: graph.manifest };
+}
+
+/** Needs only `etlcraft.yml`, so that the records stay in reach while the SQL does not compile. */
+export function loadSite(cli: Cli, options: LoadOptions): Site {
+  const project = options.manifest === undefined ? projectAt(cli, cli.root, cli.options.target) : undefined;
+  if (!project) return siteOf(load(cli, { manifest: options.manifest }));
+  const { name, dialect, timezone, target } = project;
+  return { root: cli.root, setup: { project: name, dialect, timezone, target } };
 }
 
 export class InvalidProject extends UsageError {
@@ -58,7 +78,9 @@ export function compileProject(cli: Cli, vars: Vars = {}): Compiled {
 export function load(cli: Cli, options: LoadOptions, vars = parseVars(options.var)): Loaded {
   if (options.manifest !== undefined) {
     const root = findRoot(cli.folder) ?? cli.folder;
-    return { root, graph: new Graph(loadManifest(cli, root, cli.resolve(options.manifest))) };
+    const manifest = loadManifest(cli, root, cli.resolve(options.manifest));
+    assertSameTables(manifest, vars, cli.io.env);
+    return { root, graph: new Graph(manifest) };
   }
   const { manifest, diagnostics } = compileProject(cli, vars);
   if (!manifest) throw new InvalidProject(diagnostics);

@@ -17,11 +17,14 @@ export async function main(argv: string[], io: Io): Promise<number> {
     .configureOutput({ writeOut: (text) => io.stdout.write(text), writeErr: (text) => io.stderr.write(text) })
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  for (const spec of COMMANDS) {
-    declare(program, spec).action(async function (this: Command) {
-      const { execute } = await import('./execute.ts');
-      status = await execute(spec, io, this.optsWithGlobals(), this.processedArgs);
-    });
+  for (const [heading, specs] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const spec of specs) {
+      declare(program, spec).action(async function (this: Command) {
+        const { execute } = await import('./execute.ts');
+        status = await execute(spec, io, this.optsWithGlobals(), this.processedArgs);
+      });
+    }
   }
   try {
     await program.parseAsync(argv, { from: 'user' });

@@ -15,6 +15,8 @@ process.exitCode = await main(process.argv.slice(2), {
   chdir: (folder) => process.chdir(folder),
   onSignal(handler) {
     process.on('SIGINT', handler);
+    // Ctrl-C again ends the process outright. Not at once, since npm passes the first one on a second time.
+    process.once('SIGINT', () => setTimeout(() => process.off('SIGINT', handler), 1000).unref());
     process.on('SIGTERM', handler);
   },
 });

@@ -1,5 +1,5 @@
 import type { Node } from '../manifest/graph.ts';
-import { type Selection, select } from '../manifest/select.ts';
+import { factsNeeded, type Selection, select } from '../manifest/select.ts';
 import type { Cli } from './cli.ts';
 import type { Loaded, LoadOptions } from './load.ts';
 
@@ -7,6 +7,28 @@ export interface SelectionOptions extends Selection, LoadOptions {
   state?: string | undefined;
 }
 
-export async function selectNodes(_cli: Cli, loaded: Loaded, options: SelectionOptions): Promise<Node[]> {
-  return select(loaded.graph, options);
+/** Loads git and the audit store only for a selector that needs them. */
+export async function selectNodes(cli: Cli, loaded: Loaded, options: SelectionOptions): Promise<Node[]> {
+  const needs = (method: string) => factsNeeded(options).some((fact) => fact.startsWith(method));
+  const state = needs('state:') ? await (await import('./state.ts')).stateFacts(cli, loaded, options) : [];
+  const results = needs('result:') ? await resultFacts(cli, loaded) : [];
+  return select(loaded.graph, options, new Map([...state, ...results]));
+}
+
+/** How each transform ended in the last run that it was in. */
+async function resultFacts(cli: Cli, loaded: Loaded): Promise<Map<string, string[]>> {
+  const [{ readStore }, { lastRunOf }] = await Promise.all([
+    import('./store.ts'),
+    import('../audit/history.ts'),
+  ]);
+  const statuses = ['failed', 'skipped', 'success', 'cancelled'];
+  const facts = new Map<string, string[]>(statuses.map((status) => [`result:${status}`, []]));
+  await readStore(cli, loaded, async (reader) => {
+    if (!reader) return;
+    for (const { id } of loaded.graph.nodes) {
+      const last = await lastRunOf(reader, { kind: 'transform', name: id }, 'ended');
+      facts.get(`result:${last?.status}`)?.push(id);
+    }
+  });
+  return facts;
 }

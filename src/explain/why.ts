@@ -54,7 +54,7 @@ export async function explain(
   now: number,
 ): Promise<Explanation> {
   const { graph } = timetable;
-  const nodes = unit.kind === 'group' ? graph.members(unit.name) : [graph.node(unit.name)];
+  const nodes = graph.nodesOf(unit);
   const nextRun = timetable.nextRun(nodes, now);
   const explanation: Explanation = { unit, steps: [], notes: [], remedies: [], nextRun };
   const last = reader && (await lastRunOf(reader, unit));

@@ -129,6 +129,10 @@ export class Graph {
     return this.#members.get(group) ?? [];
   }
 
+  nodesOf(unit: Unit): Node[] {
+    return unit.kind === 'group' ? this.members(unit.name) : [this.node(unit.name)];
+  }
+
   /** The transforms that an id or a bare name could mean. */
   named(name: string): Node[] {
     const exact = this.#byId.get(name);

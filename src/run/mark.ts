@@ -19,7 +19,7 @@ export async function mark(
   graph: Graph,
   { unit, status, rows, runDate, ...who }: Mark,
 ): Promise<number> {
-  const transforms = unit.kind === 'group' ? graph.members(unit.name) : [graph.node(unit.name)];
+  const transforms = graph.nodesOf(unit);
   const { record } = await createRun(
     writer,
     { kind: 'mark', runDate, settings: {}, gitCommit: null, transforms },

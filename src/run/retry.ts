@@ -49,7 +49,7 @@ export async function reopen(
   runtime: Runtime,
   { graph, report, again, settings, who }: Reopening,
 ): Promise<Work | undefined> {
-  const [gitCommit] = await Promise.all([gitCommitOf(runtime), runtime.connections.prepare()]);
+  const gitCommit = await gitCommitOf(runtime);
   const run = { ...report.run, settings: settings ?? report.run.settings };
   const units = new Set(again.flatMap(({ name, group }) => [`transform:${name}`, `group:${group}`]));
   return runtime.store.write(async (writer) => {

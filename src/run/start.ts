@@ -27,9 +27,14 @@ export async function gitCommitOf({ options }: Runtime): Promise<string | null> 
   }
 }
 
-/** Records a new run and takes it to its end. */
-export async function startRun(runtime: Runtime, request: RunRequest, halt: Halt): Promise<RunReport> {
-  const [gitCommit] = await Promise.all([gitCommitOf(runtime), runtime.connections.prepare()]);
+/** Records a new run and takes it to its end. Undefined, with nothing recorded, if it is halted first. */
+export async function startRun(
+  runtime: Runtime,
+  request: RunRequest,
+  halt: Halt,
+): Promise<RunReport | undefined> {
+  const [gitCommit] = await Promise.all([gitCommitOf(runtime), runtime.connections.probe(halt.stopping)]);
+  if (halt.stopping.aborted) return undefined;
   const owned = await runtime.store.write((writer) =>
     createRun(writer, { ...request, gitCommit }, runtime.leaseMs),
   );

@@ -131,5 +131,5 @@ export interface Finding {
   /** What was tried, such as "create a table in schema main". */
   check: string;
   problem?: string;
-  help?: string;
+  help?: string | undefined;
 }

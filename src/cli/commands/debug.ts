@@ -1,0 +1,68 @@
+import { Store } from '../../audit/store.ts';
+import { Failure } from '../../diagnostics/failure.ts';
+import { namingOf } from '../../manifest/graph.ts';
+import { assertRunnable } from '../../run/connections.ts';
+import { withEnv } from '../../template/index.ts';
+import { type Finding, openWarehouse } from '../../warehouse/index.ts';
+import type { Cli } from '../cli.ts';
+import { EXIT } from '../io.ts';
+import { type LoadOptions, loadSite, type Site } from '../load.ts';
+import { storeOptions } from '../store.ts';
+
+export default async function debug(cli: Cli, options: LoadOptions): Promise<number> {
+  const site = loadSite(cli, options);
+  const { project, target } = site.setup;
+  assertRunnable(site.setup);
+  const findings = [
+    ...(await attempt(`connect to the ${target.warehouse.type} warehouse`, () => tryWarehouse(cli, site))),
+    ...(await attempt(`open and write to the ${target.audit.type} audit store`, () => tryStore(cli, site))),
+  ];
+  for (const [index, notifier] of target.notify.entries()) {
+    const resolve = async () => void withEnv(notifier, cli.io.env);
+    findings.push(...(await attempt(`read the settings of notifier ${index + 1}`, resolve)));
+  }
+  const ok = findings.every(({ problem }) => problem === undefined);
+  if (cli.isJson) {
+    const checks = findings.map((finding) => ({ ok: finding.problem === undefined, ...finding }));
+    cli.printJson({ ok, target: target.name, checks });
+  } else {
+    cli.print([
+      `Project ${project}, target ${target.name}:`,
+      ...findings.flatMap((finding) => toLines(cli, finding)),
+    ]);
+  }
+  return ok ? EXIT.done : EXIT.unavailable;
+}
+
+async function attempt(check: string, work: () => Promise<Finding[] | undefined>): Promise<Finding[]> {
+  try {
+    return [{ check }, ...((await work()) ?? [])];
+  } catch (cause) {
+    if (!(cause instanceof Failure)) throw cause;
+    return [{ check, problem: cause.message, help: cause.help }];
+  }
+}
+
+async function tryWarehouse(cli: Cli, { root, setup }: Site): Promise<Finding[]> {
+  const config = withEnv(setup.target.warehouse, cli.io.env);
+  const warehouse = await openWarehouse(config, { naming: namingOf(setup), root });
+  try {
+    const connection = await warehouse.connect();
+    return await connection.diagnose().finally(() => connection.release());
+  } finally {
+    await warehouse.close();
+  }
+}
+
+async function tryStore(cli: Cli, { root, setup }: Site): Promise<undefined> {
+  const store = await Store.open(setup, storeOptions(cli, root));
+  return store.write(async () => undefined).finally(() => store.close());
+}
+
+function toLines({ colors }: Cli, { check, problem, help }: Finding): string[] {
+  if (problem === undefined) return [`  ${colors.green('ok')}      ${check}`];
+  return [
+    `  ${colors.red('failed')}  ${check}: ${problem}`,
+    ...(help ? [`          ${colors.bold('help')}: ${help}`] : []),
+  ];
+}

@@ -1,0 +1,65 @@
+import { plural } from '../../diagnostics/words.ts';
+import { type GroupStatus, type ProjectStatus, projectStatus } from '../../explain/status.ts';
+import { currentTimetable } from '../../explain/timetable.ts';
+import type { Graph } from '../../manifest/graph.ts';
+import { formatInstant } from '../../schedule/time.ts';
+import type { Cli } from '../cli.ts';
+import { EXIT } from '../io.ts';
+import { loadOrLastGood } from '../last-good.ts';
+import { type LoadOptions, siteOf } from '../load.ts';
+import { iso } from '../print/json.ts';
+import { paintStatus, plain, table } from '../print/table.ts';
+import { readRecords } from '../runtime.ts';
+
+const MOST_PROBLEMS = 30;
+
+export default async function status(cli: Cli, options: LoadOptions): Promise<number> {
+  const loaded = loadOrLastGood(cli, options);
+  const found = await readRecords(cli, siteOf(loaded), async (reader) =>
+    projectStatus(reader, await currentTimetable(reader, loaded.graph), cli.io.clock.now()),
+  );
+  const ok = found.problems.length === 0;
+  if (cli.isJson) cli.printJson({ ok, groups: found.groups.map(groupJson), problems: found.problems });
+  else cli.print(toLines(cli, loaded.graph, found));
+  return ok ? EXIT.done : EXIT.failed;
+}
+
+function groupJson({ name, lastRun, nextTick, paused }: GroupStatus) {
+  const last = lastRun && { run: lastRun.run, status: lastRun.status, finished_at: iso(lastRun.finishedAt) };
+  return { id: name, last_run: last ?? null, next_tick: iso(nextTick), paused };
+}
+
+function toLines(cli: Cli, graph: Graph, { groups, problems, unattended }: ProjectStatus): string[] {
+  const { colors } = cli;
+  const { timezone } = graph.manifest;
+  const when = (instant: number | undefined) =>
+    instant === undefined ? '-' : formatInstant(instant, timezone);
+  const rows = groups.map(({ name, lastRun, nextTick, paused }) => [
+    name,
+    lastRun ? `${paintStatus(lastRun.status, colors)} in run ${lastRun.run}` : 'never',
+    when(lastRun?.finishedAt ?? lastRun?.queuedAt),
+    when(nextTick),
+    describePaused(graph, name, paused),
+  ]);
+  const lines = [
+    ...table(['group', 'last run', `at (${timezone})`, 'next tick', 'paused'], rows, colors),
+    '',
+  ];
+  for (const { kind, message } of problems.slice(0, MOST_PROBLEMS))
+    lines.push(`${colors.red(kind)}: ${plain(message)}`);
+  if (problems.length > MOST_PROBLEMS) lines.push(`... and ${problems.length - MOST_PROBLEMS} more`);
+  if (problems[0]) lines.push(`For the cause and the cure: ${cli.command(`why ${problems[0].subject}`)}`);
+  else lines.push('Nothing stands failed, and nothing is overdue.');
+  if (unattended)
+    lines.push(
+      'No scheduler has seen these schedules yet. Start `etlcraft scheduler`, or call `etlcraft tick` from cron.',
+    );
+  return lines;
+}
+
+function describePaused(graph: Graph, group: string, paused: string[]): string {
+  if (paused.length > 0 && paused.length === graph.members(group).length) return 'all';
+  return paused.length > 3
+    ? plural(paused.length, 'transform')
+    : paused.map((id) => graph.shortName(id)).join(', ');
+}

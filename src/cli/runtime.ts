@@ -1,0 +1,94 @@
+import { type Reader, Store } from '../audit/store.ts';
+import { assertRunnable } from '../run/connections.ts';
+import { Halt, interruptedBy } from '../run/halt.ts';
+import { unlessUnavailable } from '../run/keeper.ts';
+import { Notices } from '../run/notices.ts';
+import { recover } from '../run/recover.ts';
+import { Runtime } from '../run/runtime.ts';
+import { countOf } from './arguments.ts';
+import type { Cli } from './cli.ts';
+import type { Site } from './load.ts';
+import { ProgressPrinter } from './print/progress.ts';
+import { storeOptions } from './store.ts';
+
+export interface RuntimeSettings {
+  connections?: string | undefined;
+  /** Runs overlap, so each line of progress names its run. */
+  unattended?: boolean;
+}
+
+export async function withRuntime<T>(
+  cli: Cli,
+  { root, setup }: Site,
+  settings: RuntimeSettings,
+  work: (runtime: Runtime) => Promise<T>,
+): Promise<T> {
+  const printer = new ProgressPrinter(cli, { root, setup }, settings.unattended === true);
+  const runtime = await Runtime.open(setup, {
+    ...storeOptions(cli, root),
+    emit: (event) => printer.print(event),
+    connections: countOf('--connections', settings.connections, 1, 1000),
+    onStep: cli.io.onStep,
+  });
+  try {
+    return await work(runtime);
+  } finally {
+    printer.close();
+    await runtime.close();
+  }
+}
+
+/** For a command that a person starts, that uses the warehouse, and that a signal rolls back. */
+export function whileAttended<T>(
+  cli: Cli,
+  site: Site,
+  settings: RuntimeSettings,
+  work: (runtime: Runtime, halt: Halt) => Promise<T>,
+): Promise<T> {
+  assertRunnable(site.setup);
+  cli.io.chdir?.(site.root);
+  const halt = new Halt();
+  cli.io.onSignal(() => halt.abort(interruptedBy('signal')));
+  return withRuntime(cli, site, settings, async (runtime) => {
+    // Its tables stay leased until it is closed, so nothing could be relied on to start.
+    const [stuck] = await recover(runtime, halt.stopping);
+    if (stuck) throw stuck.cause;
+    const result = await work(runtime, halt);
+    const notices = new Notices(runtime);
+    await notices.review().catch(unlessUnavailable);
+    await notices.delivered();
+    return result;
+  });
+}
+
+/** For `tick` and `scheduler`: SIGTERM lets executing transforms end. What is cut off is taken up later. */
+export function haltOnShutdown(cli: Cli): Halt {
+  const halt = new Halt();
+  cli.io.onSignal((signal) => {
+    if (signal === 'SIGINT') return halt.abort(interruptedBy('shutdown'));
+    cli.log('Stopping: nothing new starts, and executing transforms are left to end.');
+    halt.drain(interruptedBy('shutdown'));
+  });
+  return halt;
+}
+
+/** Opens the store, with the runs of dead processes closed as far as the warehouse allows. */
+export function withRecords<T>(cli: Cli, site: Site, work: (runtime: Runtime) => Promise<T>): Promise<T> {
+  return withRuntime(cli, site, {}, async (runtime) => {
+    for (const { run, cause } of await recover(runtime)) {
+      const message = `the process of run ${run} has died, and the run cannot be closed yet: ${cause.message}`;
+      cli.report('warning', message, cause.help);
+    }
+    return work(runtime);
+  });
+}
+
+/** Creates no store: `work` gets no reader if there is none yet. */
+export function readRecords<T>(
+  cli: Cli,
+  site: Site,
+  work: (reader: Reader | undefined) => Promise<T>,
+): Promise<T> {
+  if (!Store.exists(site.setup, storeOptions(cli, site.root))) return work(undefined);
+  return withRecords(cli, site, ({ store }) => store.read(work));
+}

@@ -1,0 +1,43 @@
+import type { TestFailure } from '../audit/reason.ts';
+import type { Node } from '../manifest/graph.ts';
+import type { Templates } from '../manifest/templates.ts';
+import { Aborted, blocksCommit } from '../warehouse/index.ts';
+import { testFailures } from './job.ts';
+import type { Runtime } from './runtime.ts';
+
+export interface Tested {
+  id: string;
+  tests: number;
+  failures: TestFailure[];
+  /** False if a test failed that is more than a warning. */
+  ok: boolean;
+}
+
+/** Runs the transforms' data tests against the tables as they are. Ends early if the signal aborts. */
+export async function* testTables(
+  { connections }: Runtime,
+  nodes: Node[],
+  { templates, runDate }: { templates: Templates; runDate: string },
+  signal: AbortSignal,
+): AsyncGenerator<Tested> {
+  const connection = await connections.patiently(signal);
+  if (!connection) return;
+  try {
+    for (const { id, transform } of nodes) {
+      const secrets = new Set<string>();
+      const tests = templates.tests(transform, { runDate, isIncremental: false }, secrets);
+      const results = await connection.test(tests, signal);
+      if (signal.aborted) return;
+      yield {
+        id,
+        tests: tests.length,
+        failures: testFailures(results, secrets),
+        ok: !results.some(blocksCommit),
+      };
+    }
+  } catch (cause) {
+    if (!(cause instanceof Aborted)) throw cause;
+  } finally {
+    await connection.release();
+  }
+}
