@@ -23,7 +23,7 @@ export interface Coverage {
   failed: number;
   unchecked: Unchecked[];
   statements: { confirmed: number; rejected: number };
-  simulated: { from: string; days: number };
+  simulated: { from: string; days: number; complete: boolean };
 }
 
 /** Binds, confirms and simulates a compiled project, with no warehouse. */
@@ -42,7 +42,7 @@ export async function check(
     // A macro's fault is found once for each file that includes it.
     const all = [...faults, ...unconfirmed, ...simulation.diagnostics];
     const distinct = new Map(all.map((found) => [`${formatPlace(found)} ${found.message}`, found]));
-    const simulated = { from: today, days: simulation.days };
+    const simulated = { from: today, days: simulation.days, complete: simulation.complete };
     return {
       diagnostics: [...distinct.values()],
       coverage: { transforms: graph.nodes.length, ...binding, statements, simulated },

@@ -63,6 +63,19 @@ test('a transform that no tick reaches is a warning, unless it is paused or noth
   expect(found(await check({ 'transforms/a.sql': 'select 1' }))).toEqual([]);
 });
 
+test('a timetable too dense to follow is cut short, and what it did not reach is not blamed', async () => {
+  const files = { 'transforms/busy/_group.yml': { schedule: { every: '1m' } } };
+  for (let day = 1; day <= 28; day++) {
+    files[`transforms/busy/t${day}.sql`] = 'select 1';
+    files[`transforms/monthly/m${day}.sql`] = 'select 1';
+    files[`transforms/monthly/m${day}.yml`] = { schedule: `0 4 ${day} * *` };
+  }
+  const { diagnostics, simulated } = await check(files, { min_schedule_minutes: 1 });
+  expect(simulated.complete).toBe(false);
+  expect(simulated.days).toBeLessThan(28);
+  expect(diagnostics).toEqual([]);
+});
+
 test.each([
   [{ at: '04:00' }, { at: '09:00' }, undefined],
   [{ at: '09:00' }, { at: '04:00' }, undefined],
@@ -83,4 +96,12 @@ test.each([
     const starved = { code: 'starved-gate', message: expect.stringContaining(`on ${when} it is skipped`) };
     expect(diagnostics).toMatchObject(when ? [starved] : []);
   }
+});
+
+test('a starved gate says when it last ran', async () => {
+  const gated = { schedule: '0 9 1 * *', depends_on: [{ group: 'early' }] };
+  const { diagnostics } = await check(twoGroups('0 4 1 1,2,3 *', gated));
+  expect(diagnostics[0].message).toContain(
+    'on Wed 2026-04-01 09:00 it is skipped, as there has been none since it ran on Sun 2026-03-01 09:00',
+  );
 });

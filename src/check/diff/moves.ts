@@ -1,7 +1,7 @@
 import { append, type Graph, type Node } from '../../manifest/graph.ts';
 import { dayName, weekdayOf } from '../../schedule/time.ts';
 import { Timetable } from '../../schedule/timetable.ts';
-import { comingDays, type Day, type DayPlan, planDays } from '../simulate/days.ts';
+import { comingDays, type Day, type DayPlan, planDays, plannedPart } from '../simulate/days.ts';
 
 /** A transform on both sides that runs at other times. They read like `04:00`, `Sat 07:00` or `never`. */
 export interface Move {
@@ -15,8 +15,10 @@ const MOST_CLOCKS_LISTED = 6;
 
 export function compareTimetables(base: Graph, head: Graph, today: string): Move[] {
   const [before, after] = [new Timetable(base), new Timetable(head)];
-  const days = comingDays([before, after], today);
-  const [oldPlans, newPlans] = [planDays(before, days), planDays(after, days)];
+  const horizon = comingDays([before, after], today);
+  const oldPlans = planDays(before, horizon);
+  const newPlans = planDays(after, plannedPart(horizon, oldPlans));
+  const days = plannedPart(horizon, newPlans);
   const zoneOf = ({ manifest }: Graph) =>
     base.manifest.timezone === head.manifest.timezone ? '' : ` ${manifest.timezone}`;
   return head.nodes.flatMap((node) => {

@@ -20,6 +20,13 @@ interface Run {
   isWhole: boolean;
 }
 
+/** How a day goes for one gate. */
+interface Outcome {
+  /** The transforms that, at its end, have consumed the upstream's latest run. */
+  spent: Node[];
+  starvedAt?: string;
+}
+
 /** Reports each gate that, with every run succeeding, would still find no new upstream run. */
 export function findStarvedGates(graph: Graph, days: Day[], plans: Map<string, DayPlan>): Diagnostic[] {
   const gates = gatesOf(graph);
@@ -74,27 +81,38 @@ function firstStarvation(
 ): Diagnostic | undefined {
   const upstream = upstreamOf(gate);
   const when = ({ date }: Day, clock: string) => `${dayName(weekdayOf(date))} ${date} ${clock}`;
-  // Runs go by their times. One unused run is taken to be there at the start, so that no start is unlucky.
-  let latest = 'before';
-  let lastAdmitted = '';
-  const consumed = new Map<Node, string>();
-  for (const day of days) {
-    const supply = runsOf(upstream, day).filter((run) => run.isWhole);
-    for (const { clock, nodes } of runsOf(owner, day)) {
-      const newest = supply.findLast((run) => run.clock <= clock);
-      if (newest) latest = when(day, newest.clock);
-      if (nodes.every((node) => consumed.get(node) === latest)) {
-        const [asks, gives] = [describeUnit(owner), describeUnit(upstream)];
-        const example = `on ${when(day, clock)} it is skipped, as there has been none since ${lastAdmitted}`;
-        const message = `${asks} asks for a new run of ${gives} more often than there is one: ${example}`;
-        const help = `Schedule ${gives} before each run of ${asks}, run ${asks} less often, or remove the gate.`;
-        return warning('starved-gate', gate.place, message, help);
-      }
-      for (const node of nodes) consumed.set(node, latest);
-      lastAdmitted = `it ran on ${when(day, clock)}`;
-    }
-    const last = supply.at(-1);
-    if (last) latest = when(day, last.clock);
+  const played = new Map<string, Outcome>();
+  // One unused run is taken to be there at the start, so that no start is unlucky.
+  let spent: Node[] = [];
+  for (const [index, day] of days.entries()) {
+    const key = `${day.like} ${spent.map((node) => node.index)}`;
+    const outcome = played.get(key) ?? playDay(spent, runsOf(upstream, day), runsOf(owner, day));
+    played.set(key, outcome);
+    spent = outcome.spent;
+    const { starvedAt } = outcome;
+    if (starvedAt === undefined) continue;
+    const clocksOn = (one: Day) =>
+      runsOf(owner, one).flatMap(({ clock }) => (one !== day || clock < starvedAt ? clock : []));
+    const lastDay = days.slice(0, index + 1).findLast((one) => clocksOn(one).length > 0) ?? day;
+    const lastRun = when(lastDay, clocksOn(lastDay).at(-1) ?? starvedAt);
+    const [asks, gives] = [describeUnit(owner), describeUnit(upstream)];
+    const example = `on ${when(day, starvedAt)} it is skipped, as there has been none since it ran on ${lastRun}`;
+    const message = `${asks} asks for a new run of ${gives} more often than there is one: ${example}`;
+    const help = `Schedule ${gives} before each run of ${asks}, run ${asks} less often, or remove the gate.`;
+    return warning('starved-gate', gate.place, message, help);
   }
   return undefined;
+}
+
+function playDay(spentAtStart: Node[], upstreamRuns: Run[], runs: Run[]): Outcome {
+  const spent = new Set(spentAtStart);
+  let supply = upstreamRuns.filter((run) => run.isWhole);
+  for (const { clock, nodes } of runs) {
+    const later = supply.filter((run) => run.clock > clock);
+    if (later.length < supply.length) spent.clear();
+    supply = later;
+    if (nodes.every((node) => spent.has(node))) return { spent: [], starvedAt: clock };
+    for (const node of nodes) spent.add(node);
+  }
+  return { spent: supply.length > 0 ? [] : [...spent] };
 }

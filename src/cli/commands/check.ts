@@ -57,12 +57,15 @@ function describeCoverage({
   const faults = failed > 0 ? `; ${failed} failed` : '';
   const rest = unchecked.length > 0 ? `; ${unchecked.length} unchecked:` : '.';
   const rejected = statements.rejected > 0 ? `; it could not read ${statements.rejected}` : '';
+  const cutShort = simulated.complete
+    ? ''
+    : '; the timetable is too dense for more, or to find what never runs';
   return [
     `Bound ${bound.toLocaleString('en-US')} of ${plural(transforms, 'transform')}${faults}${rest}`,
     ...reasons,
     `Confirmed the links of ${plural(statements.confirmed, 'statement')} with a full parser${rejected}.`,
     simulated.days > 0
-      ? `Simulated ${plural(simulated.days, 'day')} from ${simulated.from}.`
+      ? `Simulated ${plural(simulated.days, 'day')} from ${simulated.from}${cutShort}.`
       : 'There is no schedule to simulate.',
   ];
 }
