@@ -1,5 +1,5 @@
 // Usage: node scripts/build.mjs [folder]. Bundles src/ into <folder>/dist.
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
@@ -16,5 +16,23 @@ await build({
   platform: 'node',
   target: 'node20',
   packages: 'external',
+  logLevel: 'warning',
+});
+
+// The page carries its libraries inside it, and so their licences too.
+const PAGE_LIBRARIES = ['preact', '@dagrejs/dagre', 'croner', 'fastest-levenshtein'];
+const licences = PAGE_LIBRARIES.map((name) => {
+  const file = name === 'fastest-levenshtein' ? 'LICENSE.md' : 'LICENSE';
+  return `/* ${name}\n\n${readFileSync(join('node_modules', name, file), 'utf8')}*/`;
+});
+
+await build({
+  entryPoints: ['src/ui/page/main.tsx'],
+  outdir: join(outdir, 'page'),
+  bundle: true,
+  minify: true,
+  target: ['chrome111', 'firefox115', 'safari16.4'],
+  legalComments: 'none',
+  footer: { js: licences.join('\n') },
   logLevel: 'warning',
 });

@@ -1,0 +1,46 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { messageOf, UsageError } from '../../diagnostics/failure.ts';
+import { pageHtml } from '../../ui/html.ts';
+import type { Cli } from '../cli.ts';
+import { EXIT } from '../io.ts';
+import { countDiagnostics, type LoadOptions } from '../load.ts';
+import { openSite } from './ui.ts';
+
+interface DocsOptions extends LoadOptions {
+  output?: string;
+  runs?: string;
+}
+
+const DEFAULT_OUTPUT = '.etlcraft/docs.html';
+const DEFAULT_RUNS = '20';
+
+export default async function docs(cli: Cli, options: DocsOptions): Promise<number> {
+  const { output, runs = DEFAULT_RUNS } = options;
+  if (!/^\d{1,6}$/.test(runs)) {
+    throw new UsageError(`\`${runs}\` is not a number of runs`, 'For example: --runs 50');
+  }
+  const site = openSite(cli, options);
+  const { compiles, diagnostics } = site.source.current();
+  const file = output === undefined ? join(site.root, DEFAULT_OUTPUT) : cli.resolve(output);
+  write(file, pageHtml(await site.everything(Number(runs))));
+  const shown = output ?? relative(cli.io.cwd, file);
+  if (cli.isJson) cli.printJson({ ok: compiles, file, diagnostics });
+  else if (compiles) cli.print(`Wrote ${shown}.`);
+  if (compiles) return EXIT.done;
+  cli.report(
+    'error',
+    `the project does not compile: ${countDiagnostics(diagnostics)}; ${shown} shows only those`,
+  );
+  return EXIT.usage;
+}
+
+function write(file: string, html: string): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, html);
+  } catch (cause) {
+    const help = 'Give --output a file in a folder that you may write to.';
+    throw new UsageError(`cannot write ${file}: ${messageOf(cause)}`, help);
+  }
+}

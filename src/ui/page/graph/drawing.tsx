@@ -1,0 +1,88 @@
+import { useMemo, useState } from 'preact/hooks';
+import { countStatuses, statusOf, useProject } from '../project.ts';
+import { unitHref } from '../route.ts';
+import { transformUnit } from '../units.ts';
+import type { Layout } from './layout.ts';
+import { GroupShape, Markers, SourceShape, TransformShape } from './shapes.tsx';
+
+interface Props {
+  layout: Layout;
+  /** The key of the selected transform or group. */
+  selected: string | undefined;
+  focus: string | undefined;
+  onToggle(name: string, isOpen: boolean): void;
+}
+
+/** Among more lines than this, only those of what is selected or pointed at stand out. */
+const MANY_LINES = 120;
+
+export function Drawing({ layout, selected, focus, onToggle }: Props) {
+  const { status } = useProject();
+  const [pointedAt, setPointedAt] = useState<string>();
+  const lit = [selected, pointedAt];
+
+  // These layers are kept, so that pointing at a node redraws only the lines that light up.
+  const background = useMemo(
+    () => (
+      <g>
+        {layout.groups.map(
+          ({ key, nodes, box }) => nodes.length > 0 && <rect key={key} class="frame" {...box} rx="12" />,
+        )}
+        <Lines class={layout.lines.length > MANY_LINES ? 'many' : ''} lines={layout.lines} />
+      </g>
+    ),
+    [layout],
+  );
+  const shapes = useMemo(() => {
+    const paused = new Set(status.paused);
+    const groups = layout.groups.map((group) => (
+      <GroupShape
+        key={group.key}
+        group={group}
+        counts={countStatuses(status, group.members)}
+        isSelected={group.key === selected}
+        onToggle={onToggle}
+      />
+    ));
+    const nodes = layout.nodes.map((node) => {
+      if (node.id === undefined) return <SourceShape key={node.key} node={node} />;
+      return (
+        <TransformShape
+          key={node.key}
+          node={node}
+          href={unitHref(transformUnit(node.id), focus)}
+          status={statusOf(status, node.id)}
+          isPaused={paused.has(node.id)}
+          isSelected={node.key === selected}
+        />
+      );
+    });
+    return <g>{[...groups, ...nodes]}</g>;
+  }, [layout, status, selected, focus, onToggle]);
+
+  function onPointerOver({ target }: PointerEvent) {
+    if (target instanceof Element) setPointedAt(target.closest<SVGElement>('[data-key]')?.dataset.key);
+  }
+
+  return (
+    <g onPointerOver={onPointerOver} onPointerLeave={() => setPointedAt(undefined)}>
+      <Markers />
+      {background}
+      <Lines
+        class="lit"
+        lines={layout.lines.filter(({ from, to }) => lit.includes(from.key) || lit.includes(to.key))}
+      />
+      {shapes}
+    </g>
+  );
+}
+
+function Lines({ lines, class: className }: { lines: Layout['lines']; class: string }) {
+  return (
+    <g class={className}>
+      {lines.map(({ from, to, style, path }) => (
+        <path key={`${from.key} ${to.key} ${style}`} class={`line ${style}`} d={path} />
+      ))}
+    </g>
+  );
+}

@@ -1,0 +1,95 @@
+import { plural } from '../../../diagnostics/words.ts';
+import type { StatusData } from '../../data.ts';
+import { Command } from '../parts/command.tsx';
+import { RunLink, UnitLink, When } from '../parts/links.tsx';
+import { LongList } from '../parts/long-list.tsx';
+import { StatusCounts, StatusMark } from '../parts/status.tsx';
+import { countStatuses, useProject } from '../project.ts';
+import { groupUnit, unitKey } from '../units.ts';
+import { Section } from './sections.tsx';
+
+/** The answer that `etlcraft status` gives. */
+export function OverviewPanel() {
+  const { index, status, timezone } = useProject();
+  const { name, transforms, groups } = index.outline;
+  return (
+    <>
+      <header>
+        <p class="muted">
+          {plural(transforms.length, 'transform')} in {plural(groups.length, 'group')} · times in {timezone}
+        </p>
+        <h1>{name}</h1>
+      </header>
+      {status.history === 'some' && <StatusCounts counts={countStatuses(status, transforms)} />}
+      {status.history === 'left-out' && <p class="muted">This file was written without runs.</p>}
+      {status.history === 'none' && (
+        <Section title="No runs yet">
+          <p>To run every transform once:</p>
+          <Command words="run" />
+        </Section>
+      )}
+      {status.problems.length > 0 && <Problems problems={status.problems} />}
+      <Groups groups={status.groups} />
+      {status.unattended && (status.history === 'some' || status.history === 'none') && (
+        <Section title="No scheduler yet">
+          <p>Schedules fire only while one runs:</p>
+          <Command words="scheduler" />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Problems({ problems }: Pick<StatusData, 'problems'>) {
+  return (
+    <Section title="Needs attention">
+      <LongList class="rows problems" items={problems} most={5}>
+        {({ unit, status, message }) => (
+          <li key={unitKey(unit) + message}>
+            <StatusMark status={status ?? 'held'} label={status ?? 'behind time'} />
+            <div>
+              <UnitLink unit={unit} />
+              <p class="muted">{message}</p>
+            </div>
+          </li>
+        )}
+      </LongList>
+    </Section>
+  );
+}
+
+function Groups({ groups }: Pick<StatusData, 'groups'>) {
+  return (
+    <Section title="Groups">
+      <table>
+        <thead>
+          <tr>
+            <th>Group</th>
+            <th>Last run</th>
+            <th>Next tick</th>
+          </tr>
+        </thead>
+        <tbody>
+          {groups.map(({ name, lastRun, nextTick }) => (
+            <tr key={name}>
+              <td>
+                <UnitLink unit={groupUnit(name)} text={name} />
+              </td>
+              <td>
+                {lastRun ? (
+                  <span class="status">
+                    <StatusMark status={lastRun.status} />
+                    <RunLink run={lastRun.run} />
+                  </span>
+                ) : (
+                  <span class="muted">none</span>
+                )}
+              </td>
+              <td>{nextTick === undefined ? <span class="muted">none</span> : <When at={nextTick} />}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Section>
+  );
+}

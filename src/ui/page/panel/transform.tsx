@@ -1,0 +1,92 @@
+import { shellWord } from '../../../diagnostics/words.ts';
+import type { TransformData } from '../../data.ts';
+import { Command } from '../parts/command.tsx';
+import { UnitLink } from '../parts/links.tsx';
+import { StatusLabel } from '../parts/status.tsx';
+import { statusOf, useProject } from '../project.ts';
+import { useResource } from '../resources.ts';
+import { groupUnit, transformUnit } from '../units.ts';
+import { Absent, Heading, History, Neighbours, Section, Timing } from './sections.tsx';
+import { Sql } from './sql.tsx';
+import { Why } from './why.tsx';
+
+export function TransformPanel({ id }: { id: string }) {
+  const { index, status } = useProject();
+  const { data, problem } = useResource('transform', id);
+  const unit = transformUnit(id);
+  const outline = index.find(id);
+  if (!data || !outline) return <Absent unit={unit} problem={problem} />;
+  const [lastRun] = data.why.steps;
+  const fault = lastRun?.status === 'failed' && lastRun.place?.file === data.file ? lastRun.place : undefined;
+  return (
+    <>
+      <Heading
+        above={<UnitLink unit={groupUnit(outline.group)} text={outline.group} />}
+        name={outline.name}
+      />
+      <p class="counts">
+        <StatusLabel status={statusOf(status, id)} />
+        {status.paused.includes(id) && <strong>paused</strong>}
+        {data.tags.map((tag) => (
+          <span key={tag} class="tag">
+            {tag}
+          </span>
+        ))}
+      </p>
+      {data.description && <p class="description">{data.description}</p>}
+      <Why why={data.why} />
+      <Section title="SQL">
+        <Sql file={data.file} sql={data.sql} faultyLine={fault?.line} />
+      </Section>
+      <Details data={data} />
+      <History shares={data.history} />
+      <Neighbours unit={unit} direction="upstream" />
+      <Neighbours unit={unit} direction="downstream" />
+      <Section title="Run it">
+        <Command words={`run -s ${shellWord(id)}`} />
+      </Section>
+    </>
+  );
+}
+
+function Details({ data }: { data: TransformData }) {
+  const { readyBy, reads, writes, materialize, tests } = data;
+  return (
+    <Section title="Details">
+      <dl>
+        <Timing data={data} />
+        {readyBy && (
+          <>
+            <dt>Ready by</dt>
+            <dd>{readyBy}</dd>
+          </>
+        )}
+        <Names
+          term="Reads"
+          names={reads.map(({ table, origin }) => [table, origin === 'transform' ? '' : origin])}
+        />
+        <Names term="Writes" names={writes.map((table) => [table, materialize ?? ''])} />
+        <Names
+          term="Tests"
+          names={tests.map(({ name, severity }) => [name, severity === 'warn' ? 'warns' : ''])}
+        />
+      </dl>
+    </Section>
+  );
+}
+
+function Names({ term, names }: { term: string; names: [name: string, remark: string][] }) {
+  return (
+    <>
+      <dt>{term}</dt>
+      <dd>
+        {names.length === 0 && <span class="muted">none</span>}
+        {names.map(([name, remark]) => (
+          <div key={name}>
+            <code>{name}</code> {remark && <span class="tag">{remark}</span>}
+          </div>
+        ))}
+      </dd>
+    </>
+  );
+}

@@ -1,0 +1,58 @@
+import { formatInstant } from '../../../schedule/time.ts';
+import type { ProjectData } from '../../data.ts';
+import type { Project } from '../project.ts';
+import { IS_FILE } from '../resources.ts';
+import { hrefOf, type Route } from '../route.ts';
+import { Search } from './search.tsx';
+import { StatusLabel } from './status.tsx';
+
+export interface FrameProps {
+  route: Route;
+  data: ProjectData | undefined;
+  project: Project | undefined;
+  isOffline: boolean;
+}
+
+export function Header({ route, data, project, isOffline }: FrameProps) {
+  const current = ['transforms', 'groups'].includes(route.view) ? 'graph' : route.view;
+  const findings = data ? data.diagnostics.length + data.diagnosticsLeftOut : 0;
+  const liveRun = project?.status.liveRuns.at(-1);
+  const tab = (view: string, label: string) => (
+    <a href={hrefOf(view)} aria-current={view === current ? 'page' : undefined}>
+      {label}
+    </a>
+  );
+  return (
+    <header class="top">
+      <span class="project-name">
+        <strong>{data?.outline?.name ?? 'etlcraft'}</strong>
+        {data?.outline && (
+          <span class="tag" title="The target">
+            {data.outline.target}
+          </span>
+        )}
+      </span>
+      {project && (
+        <>
+          <nav aria-label="Views">
+            {tab('graph', 'Graph')}
+            {tab('timetable', 'Timetable')}
+            {tab('runs', 'Runs')}
+            {findings > 0 && tab('diagnostics', `Diagnostics (${findings})`)}
+          </nav>
+          {liveRun !== undefined && !isOffline && !IS_FILE && (
+            <a href={hrefOf('runs', String(liveRun))}>
+              <StatusLabel status="running" text={`run ${liveRun} is live`} />
+            </a>
+          )}
+          {IS_FILE && (
+            <span class="muted small">
+              As of {formatInstant(project.status.now, project.timezone)} {project.timezone}
+            </span>
+          )}
+          <Search />
+        </>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,27 @@
+import type { Unit } from '../../../manifest/graph.ts';
+import { formatInstant } from '../../../schedule/time.ts';
+import { useProject } from '../project.ts';
+import { hrefOf, unitHref } from '../route.ts';
+import { describeUnit } from '../units.ts';
+
+export function UnitLink({ unit, text }: { unit: Unit; text?: string }) {
+  return <a href={unitHref(unit)}>{text ?? describeUnit(unit)}</a>;
+}
+
+export function RunLink({ run }: { run: number }) {
+  return (
+    <a class="unbroken" href={hrefOf('runs', String(run))}>
+      run {run}
+    </a>
+  );
+}
+
+/** An instant, on the clocks of the project's time zone. */
+export function When({ at }: { at: number }) {
+  const { timezone } = useProject();
+  return (
+    <time dateTime={new Date(at).toISOString()} title={timezone}>
+      {formatInstant(at, timezone)}
+    </time>
+  );
+}

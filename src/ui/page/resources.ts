@@ -1,0 +1,84 @@
+import { createContext } from 'preact';
+import { useContext, useEffect, useState } from 'preact/hooks';
+import {
+  EMBEDDED_ID,
+  type ResourceName,
+  type Resources,
+  resourcePath,
+  VERSIONS_PATH,
+  type Versions,
+} from '../data.ts';
+
+const POLL_MS = 1000;
+
+const embeddedJson = document.getElementById(EMBEDDED_ID)?.textContent;
+const embedded: Record<string, unknown> | undefined = embeddedJson ? JSON.parse(embeddedJson) : undefined;
+
+/** The page is one file that `etlcraft docs` wrote, and has no server. */
+export const IS_FILE = embedded !== undefined;
+
+export const VersionsContext = createContext<Versions | undefined>(undefined);
+
+/** The next poll waits for these, so that a slow server is never asked faster than it answers. */
+const loading = new Set<Promise<void>>();
+
+export interface Loaded<T> {
+  data?: T;
+  problem?: 'missing' | 'failed';
+}
+
+/** Asks the server what has changed, for as long as the page is in view. */
+export function useVersions(): { versions: Versions | undefined; isOffline: boolean } {
+  const [versions, setVersions] = useState<Versions>();
+  const [isOffline, setOffline] = useState(false);
+  useEffect(() => {
+    if (IS_FILE) return;
+    let last: Versions | undefined;
+    const poll = async () => {
+      if (!document.hidden || !last) {
+        const { data } = await load<Versions>(VERSIONS_PATH);
+        if (!data || data.history !== last?.history) setVersions(data);
+        setOffline(!data);
+        last = data;
+      }
+      setTimeout(() => Promise.all(loading).then(poll), POLL_MS);
+    };
+    void poll();
+  }, []);
+  return { versions, isOffline };
+}
+
+/** A resource, kept up to date. Empty while it first loads. */
+export function useResource<Name extends ResourceName>(name: Name, key = ''): Loaded<Resources[Name]> {
+  const path = resourcePath(name, key);
+  const version = useContext(VersionsContext)?.[name === 'project' ? 'project' : 'history'];
+  const [latest, setLatest] = useState<Loaded<Resources[Name]> & { path: string }>();
+  useEffect(() => {
+    if (version === undefined) return;
+    let isWanted = true;
+    const request = load<Resources[Name]>(path).then((loaded) => {
+      loading.delete(request);
+      if (!isWanted) return;
+      setLatest((shown) =>
+        loaded.problem === 'failed' && shown?.path === path ? shown : { ...loaded, path },
+      );
+    });
+    loading.add(request);
+    return () => {
+      isWanted = false;
+    };
+  }, [path, version]);
+  if (embedded)
+    return path in embedded ? { data: embedded[path] as Resources[Name] } : { problem: 'missing' };
+  return latest?.path === path ? latest : {};
+}
+
+async function load<T>(path: string): Promise<Loaded<T>> {
+  try {
+    const response = await fetch(path);
+    if (response.ok) return { data: await response.json() };
+    return { problem: response.status === 404 ? 'missing' : 'failed' };
+  } catch {
+    return { problem: 'failed' };
+  }
+}

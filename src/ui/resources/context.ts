@@ -1,0 +1,41 @@
+import { describeReason, placeOf, type Reason } from '../../audit/reason.ts';
+import type { UnitRun } from '../../audit/records.ts';
+import type { Reader } from '../../audit/store.ts';
+import type { Graph } from '../../manifest/graph.ts';
+import type { Timetable } from '../../schedule/timetable.ts';
+import type { Cause, Share, StatusData } from '../data.ts';
+
+/** What the resources of a compiled project are made from. */
+export interface Context {
+  graph: Graph;
+  timetable: Timetable;
+  reader: Reader | undefined;
+  /** What it means if there is no reader, or no run. */
+  absence: Exclude<StatusData['history'], 'some'>;
+  now: number;
+  hideEnv(text: string): string;
+}
+
+export function shareOf({ run, status, rows, queuedAt, startedAt, finishedAt }: UnitRun): Share {
+  const duration = startedAt !== null && finishedAt !== null ? finishedAt - startedAt : undefined;
+  return { run, status, rows, at: startedAt ?? queuedAt, duration };
+}
+
+export function causeOf(reason: Reason | undefined, { graph, hideEnv }: Context): Cause {
+  if (!reason) return { because: undefined, help: undefined, place: undefined };
+  // The stored message names the warehouse's file or server.
+  const shown: Reason =
+    reason.kind === 'unavailable'
+      ? {
+          ...reason,
+          message: 'the warehouse could not be reached',
+          help: '`etlcraft history` has the details.',
+        }
+      : reason;
+  const help = 'help' in shown ? shown.help : undefined;
+  return {
+    because: hideEnv(describeReason(shown, graph.manifest.timezone)),
+    help: help && hideEnv(help),
+    place: placeOf(shown),
+  };
+}

@@ -1,0 +1,75 @@
+import { PROJECT_FILES, SQL_EXTENSION } from '../../compile/files.ts';
+import type { Diagnostic } from '../../diagnostics/diagnostic.ts';
+import { type LineLookup, lineLookup } from '../../diagnostics/print.ts';
+import { type Graph, type Unit, unitKey, upstreamOf } from '../../manifest/graph.ts';
+import type { Dependency } from '../../manifest/types.ts';
+import type { DependencyData, Outline, ProjectData, ShownDiagnostic } from '../data.ts';
+import type { Snapshot } from '../source.ts';
+
+const MOST_DIAGNOSTICS = 100;
+const LONGEST_EXCERPT = 300;
+
+export function projectData(snapshot: Snapshot, root: string, commandOptions: string): ProjectData {
+  const { compiles, diagnostics, graph, hideEnv } = snapshot;
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
+  const shown = [...errors, ...warnings].slice(0, MOST_DIAGNOSTICS);
+  const lineAt = lineLookup(root);
+  return {
+    commandOptions,
+    compiles,
+    diagnostics: shown.map((diagnostic) => withoutSecrets(diagnostic, lineAt, hideEnv)),
+    diagnosticsLeftOut: diagnostics.length - shown.length,
+    outline: graph && outlineOf(graph, hideEnv),
+  };
+}
+
+/** Only SQL is quoted. `etlcraft.yml` may hold passwords, and the YAML parser's complaints quote it too. */
+function withoutSecrets(
+  diagnostic: Diagnostic,
+  lineAt: LineLookup,
+  hideEnv: Snapshot['hideEnv'],
+): ShownDiagnostic {
+  const { file, message, help, notes } = diagnostic;
+  const worded = PROJECT_FILES.includes(file) ? message.replace(/(not valid YAML):.*/s, '$1') : message;
+  const line = SQL_EXTENSION.test(file) ? lineAt(diagnostic) : undefined;
+  return {
+    ...diagnostic,
+    message: hideEnv(worded),
+    help: hideEnv(help),
+    notes: notes?.map((note) => ({ ...note, message: hideEnv(note.message) })),
+    excerpt: line?.slice(0, LONGEST_EXCERPT),
+  };
+}
+
+function outlineOf(graph: Graph, hideEnv: Snapshot['hideEnv']): Outline {
+  const { project, target, timezone } = graph.manifest;
+  const written = new Set(graph.nodes.flatMap(({ transform }) => transform.writes));
+  const ofTransforms = graph.nodes.flatMap(({ id, transform }) =>
+    dependenciesOf({ kind: 'transform', name: id }, transform.dependencies),
+  );
+  const ofGroups = [...graph.groups].flatMap(([name, { gates }]) =>
+    dependenciesOf({ kind: 'group', name }, gates),
+  );
+  return {
+    name: project,
+    target: target.name,
+    timezone,
+    groups: [...graph.groups.keys()],
+    transforms: graph.nodes.map(({ id, transform: { name, group, reads, writes } }) => ({
+      id,
+      name,
+      group,
+      writes: writes.map(hideEnv),
+      sources: reads.filter((table) => !written.has(table)).map(hideEnv),
+    })),
+    dependencies: [...ofTransforms, ...ofGroups],
+  };
+}
+
+function dependenciesOf(owner: Unit, dependencies: Dependency[]): DependencyData[] {
+  return dependencies.map((dependency) => {
+    const { kind, type, followed } = dependency;
+    return { from: unitKey(upstreamOf(dependency)), to: unitKey(owner), kind, type, followed };
+  });
+}

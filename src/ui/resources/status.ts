@@ -1,0 +1,50 @@
+import { recentRuns } from '../../audit/history.ts';
+import { liveRuns } from '../../audit/owners.ts';
+import { endedAs } from '../../audit/reason.ts';
+import type { UnitRun } from '../../audit/records.ts';
+import { lastRunsOf } from '../../audit/viewing.ts';
+import { type Problem, projectStatus, unpausedFailures } from '../../explain/status.ts';
+import type { Unit } from '../../manifest/graph.ts';
+import type { StatusData } from '../data.ts';
+import { type Context, causeOf, shareOf } from './context.ts';
+
+type ShownProblem = StatusData['problems'][number];
+
+export async function statusData(context: Context): Promise<StatusData> {
+  const { graph, timetable, reader, now } = context;
+  const { groups, problems, unattended } = await projectStatus(reader, timetable, now);
+  const units = graph.nodes.map(({ id }): Unit => ({ kind: 'transform', name: id }));
+  const lastRuns = reader ? await lastRunsOf(reader, units) : [];
+  const failures = reader ? await unpausedFailures(reader, timetable) : [];
+  const live = reader ? await liveRuns(reader) : [];
+  const hasRuns = reader !== undefined && (await recentRuns(reader, 1)).length > 0;
+  return {
+    now,
+    history: hasRuns ? 'some' : context.absence,
+    statuses: Object.fromEntries(lastRuns.map(({ name, status }) => [name, status])),
+    paused: groups.flatMap(({ paused }) => paused),
+    groups: groups.map(({ name, lastRun, nextTick }) => {
+      return { name, lastRun: lastRun && shareOf(lastRun), nextTick };
+    }),
+    // First causes lead, and what was skipped because of them comes last.
+    problems: [
+      ...failures.filter(({ status }) => status === 'failed').map((failure) => failed(failure, context)),
+      ...problems.filter(({ kind }) => kind !== 'failed').map(behindTime),
+      ...failures.filter(({ status }) => status !== 'failed').map((failure) => failed(failure, context)),
+    ],
+    liveRuns: live.filter(({ abandoned }) => !abandoned).map(({ id }) => id),
+    unattended,
+  };
+}
+
+/** Worded here, because the message of a `Problem` may name the warehouse. */
+function failed({ kind, name, run, status, reason }: UnitRun, context: Context): ShownProblem {
+  const firstLine = causeOf(reason, context).because?.split('\n')[0];
+  const message = `${endedAs(status)} in run ${run}${firstLine ? `: ${firstLine}` : ''}`;
+  return { unit: { kind, name }, status, message };
+}
+
+function behindTime({ subject, message }: Problem): ShownProblem {
+  const name = subject.replace(/^group:/, '');
+  return { unit: { kind: name === subject ? 'transform' : 'group', name }, status: undefined, message };
+}

@@ -1,0 +1,64 @@
+import { historyOf } from '../../audit/history.ts';
+import { explain } from '../../explain/why.ts';
+import { describeUnit, type Node, type Unit } from '../../manifest/graph.ts';
+import { describeTiming } from '../../schedule/calendar.ts';
+import { describeTest } from '../../warehouse/describe-test.ts';
+import type { GroupData, TransformData } from '../data.ts';
+import { type Context, causeOf, shareOf } from './context.ts';
+
+const RUNS_SHOWN = 10;
+const STEPS_SHOWN = 4;
+
+export async function groupData(context: Context, name: string): Promise<GroupData | undefined> {
+  const group = context.graph.groups.get(name);
+  if (!group) return undefined;
+  const schedule = group.schedule && describeTiming(group.schedule);
+  return { schedule, ...(await storyOf(context, { kind: 'group', name })) };
+}
+
+export async function transformData(context: Context, id: string): Promise<TransformData | undefined> {
+  const { graph, hideEnv } = context;
+  const node = graph.find(id);
+  if (!node) return undefined;
+  const { description, file, sql, tags = [], reads, writes, materialize, tests = [] } = node.transform;
+  return {
+    description,
+    file,
+    sql,
+    tags,
+    reads: reads.map((table) => ({ table: hideEnv(table), origin: originOf(context, node, table) })),
+    writes: writes.map(hideEnv),
+    materialize,
+    readyBy: node.transform.ready_by?.at,
+    tests: tests.map((test) => ({ name: hideEnv(describeTest(test)), severity: test.severity })),
+    schedule: scheduleOf(context, node),
+    ...(await storyOf(context, { kind: 'transform', name: id })),
+  };
+}
+
+function originOf({ graph }: Context, node: Node, table: string): TransformData['reads'][number]['origin'] {
+  if (node.upstream.some(({ from }) => from.transform.writes.includes(table))) return 'transform';
+  return Object.hasOwn(graph.manifest.seeds, table) ? 'seed' : 'source';
+}
+
+function scheduleOf({ timetable }: Context, node: Node): string | undefined {
+  const trigger = timetable.triggerOf(node);
+  const follows = node.upstream.some(({ dependency }) => dependency.followed);
+  if (!trigger) return follows ? 'with its upstreams' : undefined;
+  const timing = describeTiming(trigger.schedule);
+  if (trigger.owner.kind === 'group') return `${timing}, from ${describeUnit(trigger.owner)}`;
+  return follows ? `${timing}, and with its upstreams` : timing;
+}
+
+async function storyOf(context: Context, unit: Unit): Promise<Omit<GroupData, 'schedule'>> {
+  const { reader, timetable, now } = context;
+  const { steps, notes, remedies, nextRun } = await explain(reader, timetable, unit, now);
+  const history = reader ? await historyOf(reader, unit, RUNS_SHOWN) : [];
+  const kept = steps.filter((step, index) => index < STEPS_SHOWN - 1 || step === steps.at(-1));
+  const shownSteps = kept.map((step) => {
+    const { run, status, at } = step;
+    return { unit: step.unit, run, status, at, ...causeOf(step.reason, context) };
+  });
+  const why = { steps: shownSteps, stepsLeftOut: steps.length - kept.length, notes, remedies };
+  return { nextRun, why, history: history.map(shareOf) };
+}

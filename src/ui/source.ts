@@ -1,0 +1,112 @@
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { PROJECT_FILES, ProjectFiles } from '../compile/files.ts';
+import type { Compiled } from '../compile/index.ts';
+import { readProject } from '../compile/project.ts';
+import { type Diagnostic, error, startOf } from '../diagnostics/diagnostic.ts';
+import { Failure } from '../diagnostics/failure.ts';
+import { Graph } from '../manifest/graph.ts';
+import { type Env, redact } from '../template/index.ts';
+
+export interface SourceOptions {
+  root: string;
+  env: Env;
+  /** Set if the project comes from this manifest, and not from its files. */
+  manifestPath: string | undefined;
+  compile(env: Env): Compiled;
+}
+
+/** The project as its files stood at one moment. */
+export interface Snapshot {
+  version: string;
+  compiles: boolean;
+  diagnostics: Diagnostic[];
+  /** From the last version that compiled. */
+  graph: Graph | undefined;
+  /** Blots out what compiling took from the environment, which can be part of a table's name. */
+  hideEnv(text: string): string;
+}
+
+const PROJECT_EXTENSIONS = /\.(sql|ya?ml|csv)$/i;
+
+/** Compiles the project again whenever it is asked for and its files have changed. */
+export class ProjectSource {
+  readonly #options: SourceOptions;
+  readonly #envValues = new Set<string>();
+  #snapshot: Snapshot;
+
+  /** Throws if the command line is wrong, as for an unknown target. */
+  constructor(options: SourceOptions) {
+    this.#options = options;
+    this.#snapshot = this.#snapshotOf(this.#version(), this.#compile(), undefined);
+  }
+
+  current(): Snapshot {
+    const version = this.#version();
+    if (version !== this.#snapshot.version) {
+      this.#snapshot = this.#snapshotOf(version, this.#recompile(), this.#snapshot.graph);
+    }
+    return this.#snapshot;
+  }
+
+  #snapshotOf(version: string, { manifest, diagnostics }: Compiled, lastGood: Graph | undefined): Snapshot {
+    return {
+      version,
+      compiles: manifest !== undefined,
+      diagnostics,
+      graph: manifest ? new Graph(manifest) : lastGood,
+      hideEnv: (text) => redact(text, this.#envValues),
+    };
+  }
+
+  #compile(): Compiled {
+    const recordingEnv = new Proxy(this.#options.env, {
+      get: (env, name: string) => {
+        const value = env[name];
+        // Names of tables print in lower case where case is ignored.
+        if (typeof value === 'string') this.#envValues.add(value).add(value.toLowerCase());
+        return value;
+      },
+    });
+    return this.#options.compile(recordingEnv);
+  }
+
+  /** An edit can make the command line wrong, as by removing its target. That must not end the server. */
+  #recompile(): Compiled {
+    try {
+      return this.#compile();
+    } catch (cause) {
+      if (!(cause instanceof Failure)) throw cause;
+      const diagnostic = error('invalid-config', startOf('etlcraft.yml'), cause.message, cause.help ?? '');
+      return { manifest: undefined, diagnostics: [diagnostic] };
+    }
+  }
+
+  /** Sizes and times are compared, since file events do not cross network shares or container mounts. */
+  #version(): string {
+    const { root, manifestPath } = this.#options;
+    const hash = createHash('sha1');
+    for (const file of manifestPath ? [manifestPath] : this.#projectFiles()) {
+      hash.update(`${file} ${stamp(resolve(root, file))}\n`);
+    }
+    return hash.digest('hex');
+  }
+
+  #projectFiles(): string[] {
+    const { root, env } = this.#options;
+    const files = new ProjectFiles(root);
+    const transforms = readProject(files, undefined, env)?.folder ?? 'transforms';
+    const listed = [transforms, 'macros', 'seeds'].flatMap((folder) => files.list(folder));
+    return [...PROJECT_FILES, ...listed.filter((file) => PROJECT_EXTENSIONS.test(file))];
+  }
+}
+
+function stamp(path: string): string {
+  try {
+    const { size, ctimeMs } = statSync(path);
+    return `${size} ${ctimeMs}`;
+  } catch {
+    return 'unreadable';
+  }
+}
