@@ -91,7 +91,7 @@ function describeKind(reason: Reason, timeZone: string): string {
       return `${whose} asks for ${WANTED[type]} of ${describeUnit(upstream)}, and ${describeEvidence(reason.evidence)}`;
     }
     case 'held':
-      return `it waits for ${reason.root}, whose first tick of the day is at ${localClock(reason.until, timeZone)}`;
+      return `the root ${reason.root} has its first tick of the day at ${localClock(reason.until, timeZone)}`;
     case 'interrupted':
       return INTERRUPTIONS[reason.by];
     case 'fail-fast':

@@ -16,6 +16,7 @@ export async function main(argv: string[], io: Io): Promise<number> {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ writeOut: (text) => io.stdout.write(text), writeErr: (text) => io.stderr.write(text) })
     .showHelpAfterError('(add --help for usage)')
+    .helpCommand(false)
     .exitOverride();
   for (const [heading, specs] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);

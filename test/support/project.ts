@@ -60,15 +60,22 @@ export class TestProject {
   env: Record<string, string | undefined> = { PATH: process.env.PATH };
   clock = systemClock;
   #running: Running[] = [];
+  #cleanups: (() => void)[] = [];
 
   constructor() {
     onTestFinished(async () => {
+      for (const cleanup of this.#cleanups) cleanup();
       for (const running of this.#running) {
         if (running.status === undefined) running.signal('SIGKILL');
       }
       await Promise.all(this.#running.map((running) => running.done));
       rmSync(this.root, { recursive: true, force: true });
     });
+  }
+
+  /** Lets go of what would keep a command from ending with the test. */
+  beforeRemoval(cleanup) {
+    this.#cleanups.push(cleanup);
   }
 
   /** `null` deletes a file. */

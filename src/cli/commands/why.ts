@@ -1,6 +1,7 @@
 import { lineLookup } from '../../diagnostics/print.ts';
 import { currentTimetable } from '../../explain/timetable.ts';
 import { type Explanation, explain, type Step } from '../../explain/why.ts';
+import { isLive } from '../../gates/outcome.ts';
 import { describeUnit } from '../../manifest/graph.ts';
 import { formatInstant } from '../../schedule/time.ts';
 import type { Cli } from '../cli.ts';
@@ -51,10 +52,13 @@ function toLines(
   const { colors } = cli;
   const { timezone } = graph.manifest;
   const lineAt = lineLookup(root);
-  const stepLines = ({ summary, status, reason, because }: Step, index: number) => [
-    `${index > 0 ? 'because ' : ''}${colors.bold(paintStatus(status, colors, summary))}${because ? `: ${plain(because)}` : '.'}`,
-    ...(reason ? evidenceLines(reason, lineAt, colors) : []),
-  ];
+  const stepLines = ({ summary, status, reason, because }: Step, index: number) => {
+    const hasMovedOn = status === 'success' || isLive(status);
+    const lead = index === 0 ? '' : hasMovedOn ? 'since then, ' : 'because ';
+    const end = because ? `: ${plain(because)}` : index === steps.length - 1 ? '.' : '';
+    const heading = `${lead}${colors.bold(paintStatus(status, colors, summary))}${end}`;
+    return [heading, ...(reason ? evidenceLines(reason, lineAt, colors) : [])];
+  };
   const chain = steps.map(stepLines);
   const hidden = chain.length - 2 * STEPS_AT_EACH_END;
   if (hidden > 1) chain.splice(STEPS_AT_EACH_END, hidden, [`... through ${hidden} more ...`]);
