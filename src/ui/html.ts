@@ -40,7 +40,9 @@ ${resources ? embedded(resources) : ''}
 
 /** The build puts the front end in `page/`, beside the bundle that holds this code. */
 function bundled(file: string): string {
-  return readFileSync(new URL(`page/${file}`, import.meta.url), 'utf8');
+  const text = readFileSync(new URL(`page/${file}`, import.meta.url), 'utf8');
+  // A browser does the same before it compares the text with its digest.
+  return text.replace(/\r\n?/g, '\n');
 }
 
 function digest(text: string): string {
