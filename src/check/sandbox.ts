@@ -125,6 +125,11 @@ function refusalOf(error: string, sql: string): Refusal {
   };
 }
 
+/** One of DuckDB's messages without its candidates and excerpt. */
+export function firstLine(message: string): string {
+  return (message.split('\n')[0] ?? '').replace(/[.!]$/, '');
+}
+
 /** DuckDB counts positions in bytes. */
 export function offsetOfByte(sql: string, position: number): number {
   return Buffer.from(sql).toString('utf8', 0, position).length;

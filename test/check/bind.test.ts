@@ -68,6 +68,16 @@ test('each kind of statement reports its fault in place', async () => {
   expect(result.diagnostics[1].column).toBe(23);
 });
 
+test.each([
+  ['create macro m(x) as\nx + nope', 'bring `nope` back'],
+  ['select\nx.id from raw.orders a', 'such as "a"'],
+  ["select\ns.gone from (select {'kept': 1} as s)", 'such as "kept"'],
+  ['set threads = 2; load json; create table a as\nselect sum(status) from raw.orders', 'Mend the SQL'],
+])('%j fails at its second line, and the help says %j', async (sql, help) => {
+  const { diagnostics } = await scripts({ a: sql }).json('check');
+  expect(diagnostics).toMatchObject([{ severity: 'error', line: 2, help: expect.stringContaining(help) }]);
+});
+
 test('the columns that tests and keys name are checked', async () => {
   const result = await scripts(
     { a: 'from raw.orders', b: 'from raw.orders', c: 'select a.id from a, b' },
@@ -88,6 +98,7 @@ test('sound scripts of many kinds all bind', async () => {
     fixed: "pivot raw.orders on status in ('open') using sum(amount)",
     fixed_reader: 'select open from fixed',
     path: 'use raw; create table inside as select id from orders',
+    schema: 'create schema mine; create table mine.t (a int)',
     swap: 'create table work as from raw.orders; drop table if exists final; alter table work rename to final',
     swap_reader: 'select status from final',
     temp_1: 'create temp table scratch as select 1 as a; create table one as select a from scratch',

@@ -2,7 +2,7 @@ import { type Diagnostic, warning } from '../../diagnostics/diagnostic.ts';
 import type { Manifest } from '../../manifest/types.ts';
 import { nameParts, quoteIdentifier, quoteTable, tableNamed } from '../../sql/index.ts';
 import type { Column } from '../../warehouse/types.ts';
-import type { Refusal, Sandbox } from '../sandbox.ts';
+import { firstLine, type Refusal, type Sandbox } from '../sandbox.ts';
 
 /** Holds the empty tables behind views. */
 const OWN_SCHEMA = '_etlcraft_check';
@@ -85,7 +85,7 @@ export class Catalog {
     return warning(
       'invalid-config',
       source.place,
-      `DuckDB does not accept the columns of ${table}: ${refusal.message.split('\n')[0]}`,
+      `DuckDB does not accept the columns of ${table}: ${firstLine(refusal.message)}`,
       'Use its names for the types; `etlcraft sources` prints them. Until then, what reads it is unchecked.',
     );
   }

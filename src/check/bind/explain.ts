@@ -12,8 +12,9 @@ import { listed } from '../../diagnostics/words.ts';
 import type { Node } from '../../manifest/graph.ts';
 import { quoteTable } from '../../sql/index.ts';
 import { redact } from '../../template/index.ts';
+import { firstLine } from '../sandbox.ts';
 import type { Catalog } from './catalog.ts';
-import { firstLine, foreignName, helpFor, unknownColumn } from './refusals.ts';
+import { foreignName, helpFor, unknownColumn } from './refusals.ts';
 import type { Fault } from './script.ts';
 
 const MOST_TABLES_DESCRIBED = 4;

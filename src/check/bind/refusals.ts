@@ -1,18 +1,23 @@
 // Tells a fault of the SQL from a gap in what the sandbox knows, and words both.
 import { distance } from 'fastest-levenshtein';
-import type { Refusal } from '../sandbox.ts';
+import { firstLine, type Refusal } from '../sandbox.ts';
 import type { Catalog } from './catalog.ts';
 
 /** These depend on the SQL and the columns alone. */
 const FAULTS = new Set(['Parser', 'Binder', 'Catalog', 'Conversion', 'Mismatch Type', 'Invalid Input']);
 const UNKNOWN_COLUMN = [
-  /Referenced (?:update )?column "?(.+?)"? not found/,
+  /Referenced (?:update )?column "?(.+?)"? (?:was )?not found/,
   /does not have a column (?:named|with name) "(.+?)"/,
   /Column "(.+?)" (?:does not exist|in \w+ list not found|was not found)/,
 ];
 
 export function unknownColumn({ message }: Refusal): string | undefined {
   return UNKNOWN_COLUMN.map((pattern) => pattern.exec(message)?.[1]).find(Boolean);
+}
+
+/** The column, or the field of a struct, that does not exist. */
+export function unknownName(refusal: Refusal): string | undefined {
+  return unknownColumn(refusal) ?? /Could not find key "(.+?)" in struct/.exec(refusal.message)?.[1];
 }
 
 function isMissingTable({ missing, message }: Refusal): boolean {
@@ -56,10 +61,6 @@ function misspeltName({ message, missing }: Refusal): string | undefined {
   return distance(missing.name.toLowerCase(), offered.toLowerCase()) <= mostEdits ? offered : undefined;
 }
 
-export function firstLine(message: string): string {
-  return (message.split('\n')[0] ?? '').replace(/[.!]$/, '');
-}
-
 /** What DuckDB suggests, if anything, and otherwise advice by the kind of fault. */
 export function helpFor(refusal: Refusal): string {
   const { type, message, missing } = refusal;
@@ -69,6 +70,8 @@ export function helpFor(refusal: Refusal): string {
     return `${lead} If it is your own, create it in a transform upstream, so that check and new warehouses have it.`;
   }
   if (type === 'Parser') return 'Mend the syntax here or just before; DuckDB would refuse it.';
+  const existing = /^\s*Candidate (?:tables|Entries): (.+)/m.exec(message)?.[1];
+  if (existing) return `Use a name that exists here, such as ${existing}.`;
   const rest = message.split('\n')[1]?.trim();
   return rest && !rest.startsWith('Candidate')
     ? rest

@@ -2,7 +2,7 @@ import { normalizeSql, quoteLiteral, quoteTable, type Span, type Statement } fro
 import { queryOf } from '../readings.ts';
 import type { Action, Refusal } from '../sandbox.ts';
 import type { Catalog } from './catalog.ts';
-import { doubtAbout, unknownColumn } from './refusals.ts';
+import { doubtAbout, unknownName } from './refusals.ts';
 
 /** What kept a statement from binding: a fault at an offset of the script, or a gap in what is known. */
 export type Obstacle = Fault | { reason: string };
@@ -17,6 +17,9 @@ const DEFINITION = /^create (or replace )?(temp |temporary )?(macro|function|typ
 const OTHER_DDL = /^(create (or replace )?(unique )?(schema|index)|comment on) /;
 /** These are built in, or bring no function. */
 const PLAIN_EXTENSION = /\s'?(json|parquet|icu|httpfs)'?$/;
+/** These change how a statement executes, and never whether it binds. */
+const PLAIN_SETTING =
+  /^(set|reset|pragma) (\w+ )?(threads|memory_limit|temp_directory|preserve_insertion_order|time ?zone|s3_\w+)\b/;
 
 /** Binds the statements of one script in turn. Only those that shape the catalog are executed. */
 export class ScriptBinder {
@@ -154,12 +157,19 @@ export class ScriptBinder {
     if (/^(use|set variable|set (local |session )?(schema|search_path))\b/.test(words))
       return this.#send(statement, 'run');
     if (statement.kind === 'session' || statement.kind === 'setting' || /^(force )?install /.test(words)) {
-      this.#skippedSetting = true;
-      this.#catalog.hasExtensions ||= /^(load|install|force) /.test(words) && !PLAIN_EXTENSION.test(words);
+      const isExtension = /^(load|install|force) /.test(words);
+      const isPlain = (isExtension ? PLAIN_EXTENSION : PLAIN_SETTING).test(words);
+      this.#skippedSetting ||= !isPlain;
+      this.#catalog.hasExtensions ||= isExtension && !isPlain;
       return this.#send(statement, 'parse');
     }
     const definition = DEFINITION.exec(words);
     if (definition?.[3] === 'type' && runsQuery) return this.#skip(statement, 'its type depends on the data');
+    if (words.startsWith('create schema ')) {
+      // The schemas of a transform's tables are there before it starts.
+      const obstacle = await this.#send(statement, 'run');
+      return obstacle && 'refusal' in obstacle ? obstacle : undefined;
+    }
     if (definition || OTHER_DDL.test(words)) return this.#send(statement, 'run');
     if (/^(analy[sz]e|vacuum|(force )?checkpoint)\b/.test(words)) return this.#send(statement, 'parse');
     if (words.startsWith('copy (')) return this.#send(statement, 'bind');
@@ -187,7 +197,7 @@ export class ScriptBinder {
       return this.#skip(statement, 'check cannot bind this form of statement');
     const reason = doubtAbout(refusal, this.#catalog);
     if (reason) return { reason };
-    const isBeyondDoubt = refusal.type === 'Parser' || unknownColumn(refusal) !== undefined;
+    const isBeyondDoubt = refusal.type === 'Parser' || unknownName(refusal) !== undefined;
     if (this.#skippedSetting && !isBeyondDoubt)
       return { reason: 'it changes a setting, which check does not' };
     const within =
@@ -197,7 +207,7 @@ export class ScriptBinder {
 
   /** Some errors come without a position, but name a column. */
   #guessOffset(refusal: Refusal, span: Span): number {
-    const column = unknownColumn(refusal)?.replace(/[^\p{L}\p{N}_]/gu, '.');
+    const column = unknownName(refusal)?.replace(/[^\p{L}\p{N}_]/gu, '.');
     if (column === undefined) return 0;
     const code = this.#text(span).replace(/--.*|'[^']*'/g, (skipped) => ' '.repeat(skipped.length));
     const clause = /side of join/.test(refusal.message) ? 'using\\s*\\([^)]{0,500}' : '';

@@ -1,5 +1,6 @@
 import { type Diagnostic, error } from '../../diagnostics/diagnostic.ts';
 import type { Seed } from '../../manifest/types.ts';
+import { firstLine } from '../sandbox.ts';
 import type { Catalog } from './catalog.ts';
 
 /** Seeds are read outside the sandbox, so only types that can be nothing but a type are tried there. */
@@ -34,7 +35,7 @@ export async function createSeeds(catalog: Catalog, root: string): Promise<Diagn
           type: declared.get(name.toLowerCase()) ?? type,
         }));
         const refusal = await catalog.createTable(table, columns);
-        if (refusal) report(refusal.message.split('\n')[0] ?? '', "Check the types in the seed's YAML.");
+        if (refusal) report(firstLine(refusal.message), "Check the types in the seed's YAML.");
       } catch (cause) {
         if (!(cause instanceof SeedProblem)) throw cause;
         report(cause.message, cause.help, cause.line);
