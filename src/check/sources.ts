@@ -3,7 +3,10 @@ import { Templates } from '../manifest/templates.ts';
 import type { Env } from '../template/index.ts';
 import { readingsOf } from './readings.ts';
 
-/** The tables that the project reads or changes, and that neither a transform nor a seed creates. */
+/**
+ * The tables that the project reads or changes, and that neither a transform nor a seed creates. A table that
+ * is declared although a transform creates it stays, since that is how `check` knows one loaded from a file.
+ */
 export function sourceTables({ nodes, manifest }: Graph, env: Env): string[] {
   const templates = new Templates(manifest, env);
   const used = new Set<string>();
@@ -17,5 +20,5 @@ export function sourceTables({ nodes, manifest }: Graph, env: Env): string[] {
       (onlyChanges ? used : made).add(table);
     }
   }
-  return [...used].filter((table) => !made.has(table)).sort();
+  return [...used].filter((table) => !made.has(table) || manifest.sources?.[table]).sort();
 }

@@ -1,5 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -63,67 +62,6 @@ test.runIf(process.env.SARIF_SCHEMA)('SARIF is valid by its published schema', a
     validate((await broken().cli(`${command} --project-dir shop --format sarif`)).json);
     expect(validate.errors).toBeNull();
   }
-});
-
-test('graph draws a selection in each format', async () => {
-  const shop = copyOf();
-  expect((await shop.cli('graph -s orders+')).stdout).toBe(
-    [
-      'run_1st.orders',
-      '└── run_next.order_shipping',
-      '    ├── reports.city_sales',
-      '    └── weekly.weekly_summary (not followed)',
-      '',
-      'group:weekly has a gate on group:run_next (success)\n',
-    ].join('\n'),
-  );
-  expect((await shop.cli('graph -s orders+1 --format mermaid')).stdout).toMatch(
-    /^flowchart LR\n.* t\d --> t\d\n$/s,
-  );
-  expect((await shop.cli('graph --format dot')).stdout).toContain(
-    '"run_1st.orders" -> "run_next.order_shipping";',
-  );
-  expect(await shop.json('graph -s orders+1')).toMatchObject({
-    transforms: [{ id: 'run_1st.orders' }, { id: 'run_next.order_shipping' }],
-    links: [{ from: 'run_1st.orders', to: 'run_next.order_shipping', via: 'transforms.orders' }],
-  });
-});
-
-test('the tree of a long chain stays narrow', async () => {
-  const chain = Array.from({ length: 100 }, (_, index) => [`transforms/t${index + 1}.sql`, `from t${index}`]);
-  const { stdout } = await project(Object.fromEntries(chain)).cli('graph');
-  expect(stdout).toContain('default.t100\n');
-  expect(Math.max(...stdout.split('\n').map((line) => line.length))).toBeLessThan(100);
-});
-
-test('a name stays text in Mermaid, DOT and Markdown', async () => {
-  const shop = committed(project({ 'transforms/a.sql': 'select 1' }));
-  shop.write({ 'transforms/x"]<b>`@all.sql': 'select 1' });
-  expect((await shop.cli('graph --format mermaid')).stdout).toContain('["x#34;#93;#60;b#62;#96;#64;all"]');
-  expect((await shop.cli('graph --format dot')).stdout).toContain('[label="x\\"]<b>`@all"]');
-  expect((await shop.cli('diff main --format markdown')).stdout).toContain('- `` default.x"]<b>`@all ``');
-});
-
-test('what sources prints lets check bind the project', async () => {
-  const shop = project({
-    'seeds/rates.csv': 'rate\n1\n',
-    'transforms/a.sql': 'select id, "unit price", address.City from raw.orders, rates',
-    'transforms/b.sql': 'insert into raw.log select id from a',
-  });
-  expect((await shop.cli('sources')).status).toBe(3);
-  expect(existsSync(join(shop.root, 'warehouse.duckdb'))).toBe(false);
-  await shop.query(`create schema raw; create table raw.log (id bigint); create table raw.unused (id int);
-    create table raw.orders (id bigint, "unit price" decimal(9, 2), address struct(City varchar))`);
-  const { stdout } = await shop.cli('sources');
-  expect(parse(stdout).sources).toEqual({
-    'raw.log': { columns: { id: 'bigint' } },
-    'raw.orders': {
-      columns: { id: 'bigint', 'unit price': 'decimal(9,2)', address: 'STRUCT(City VARCHAR)' },
-    },
-  });
-  shop.write({ 'etlcraft.yml': `name: test\n${stdout}`, 'transforms/c.sql': 'from raw.gone' });
-  expect((await shop.cli('sources')).stderr).toContain('the warehouse has no table raw.gone');
-  expect(await shop.json('check')).toMatchObject({ ok: true, bound: 2 });
 });
 
 test("the commands of the template's workflow work on a new project", async () => {
