@@ -42,7 +42,7 @@ export function compareTransforms(base: Graph, head: Graph, env: Env): Changes {
 const INFERRED = ['reads', 'writes', 'links', 'seed'];
 
 /** Equal for values that differ only in where, and in which order, their keys were written. */
-export function canonical(value: unknown): string | undefined {
+function canonical(value: unknown): string | undefined {
   if (typeof value !== 'object') return JSON.stringify(value);
   return JSON.stringify(value, (key, item) => {
     if (key === 'place' && typeof item === 'object') return undefined;

@@ -1,3 +1,4 @@
+import { listed } from '../../diagnostics/words.ts';
 import { append, type Graph, type Node } from '../../manifest/graph.ts';
 import { dayName, weekdayOf } from '../../schedule/time.ts';
 import { Timetable } from '../../schedule/timetable.ts';
@@ -53,7 +54,9 @@ function describe(clocks: Map<string, string>, days: Day[], zone: string): strin
 
 function shorten(times: string): string {
   const all = times.split(', ');
-  return all.length > MOST_CLOCKS_LISTED ? `${all.length} times a day (${all[0]} to ${all.at(-1)})` : times;
+  return all.length > MOST_CLOCKS_LISTED
+    ? `${all.length} times a day (${all[0]} to ${all.at(-1)})`
+    : listed(all);
 }
 
 function onDays(times: string, dates: string[], days: Day[]): string {
