@@ -83,6 +83,9 @@ const MIGRATIONS: ((serial: string) => string)[] = [
       id ${serial}, scope bigint not null, action text not null, subject text not null, note text,
       actor text not null, acted_at bigint not null);
 
+    create table receipts (
+      writer text primary key, scope bigint not null, write bigint not null, written_at bigint not null);
+
     create table notices (
       scope bigint not null, name text not null, since bigint not null, unrecovered text,
       sent_at bigint not null, primary key (scope, name));

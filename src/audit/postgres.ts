@@ -3,44 +3,27 @@ import pg from 'pg';
 import { addressOf, reasonOf } from '../diagnostics/address.ts';
 import { Unavailable } from '../diagnostics/failure.ts';
 import type { Driver } from './driver.ts';
+import { LinkFailure, pipelinedPool } from './pipeline.ts';
 import type { Tables } from './tables.ts';
 
 const SCHEMA = 'etlcraft_audit';
 const CHANNEL = 'etlcraft_audit';
 const RELISTEN_MS = 1000;
-/** Classes of SQLSTATE that pass: connections, rollbacks, resources and shutdowns. */
-const PASSING = /^(08|25P03|40|53300|57P0)/;
+/** Classes of SQLSTATE that pass: connections, rollbacks, resources, shutdowns, and a wait that timed out. */
+const PASSING = /^(08|25P03|40|53300|55P03|57)/;
+const NOT_PERMITTED = '42501';
 
 export function postgresDriver(url: string, leaseSeconds: number): Driver {
   const { server, hideSecrets } = addressOf(url);
   const name = `the audit store at ${server}`;
-  if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url)) {
-    const help =
-      'Write postgres://user:password@host:5432/database, with special characters percent-encoded.';
-    throw new Unavailable('the URL of the audit store is not a PostgreSQL URL', help);
-  }
-  const config: pg.ClientConfig = {
-    connectionString: url,
-    application_name: 'etlcraft audit',
-    connectionTimeoutMillis: 10_000,
-    keepAlive: true,
-    // A frozen process must not keep the scope's lock from the others.
-    idle_in_transaction_session_timeout: leaseSeconds * 500,
-    types: {
-      getTypeParser: (oid: number) => (oid === pg.types.builtins.INT8 ? Number : pg.types.getTypeParser(oid)),
-    },
-  };
-  const pool = new pg.Pool({ ...config, max: 3 });
-  // The next query on a broken connection reports it.
-  pool.on('error', () => {});
-  pool.on('connect', (client) => client.on('error', () => {}));
-  const dialect = new PostgresDialect({
-    pool,
-    async onCreateConnection(connection) {
-      await connection.executeQuery(sql.raw(`set search_path to ${SCHEMA}`).compile(db));
-    },
-  });
-  const db: Kysely<Tables> = new Kysely({ dialect });
+  const config = clientConfig(url);
+  // Writes rely on seeing what committed while they waited for the scope's lock, and on outliving a crash.
+  // A frozen process must lose that lock before the others' leases run out.
+  const settings = `set search_path = ${SCHEMA}; set default_transaction_isolation = 'read committed';
+    set idle_in_transaction_session_timeout = ${Math.round(leaseSeconds * 500)};
+    select set_config('synchronous_commit', 'local', false) where current_setting('synchronous_commit') = 'off'`;
+  const pool = pipelinedPool({ ...config, max: 3, onConnect: (client) => client.query(settings) });
+  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
 
   return {
     db,
@@ -67,17 +50,47 @@ export function postgresDriver(url: string, leaseSeconds: number): Driver {
       }),
     watch: (onChange) => listen(config, onChange),
     explain(cause) {
-      const isRefusal = cause instanceof pg.DatabaseError;
-      const isNetwork =
-        cause instanceof Error && ('code' in cause || /connect|timeout|password|SSL/i.test(cause.message));
-      if (!isRefusal && !isNetwork) return undefined;
-      const help =
-        'Check that the server is up, and the URL, the password and the permissions; `etlcraft debug` tries them.';
-      const failure = new Unavailable(`cannot use ${name}: ${hideSecrets(reasonOf(cause))}`, help);
-      return { failure, mayPass: !isRefusal || PASSING.test(cause.code ?? '') };
+      if (!(cause instanceof pg.DatabaseError || cause instanceof LinkFailure)) return undefined;
+      const code = cause instanceof LinkFailure ? undefined : (cause.code ?? '');
+      const failure = new Unavailable(`cannot use ${name}: ${hideSecrets(cause.message)}`, helpFor(code));
+      return { failure, mayPass: code === undefined || PASSING.test(code) };
     },
     close: () => db.destroy(),
   };
+}
+
+function clientConfig(url: string): pg.ClientConfig {
+  const config: pg.ClientConfig = {
+    connectionString: url,
+    fallback_application_name: 'etlcraft audit',
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    types: {
+      getTypeParser: (oid: number) => (oid === pg.types.builtins.INT8 ? Number : pg.types.getTypeParser(oid)),
+    },
+  };
+  try {
+    if (!/^postgres(ql)?:\/\//.test(url)) throw new TypeError();
+    // Reads the URL and the certificates that it names, and connects to nothing.
+    new pg.Client(config);
+    return config;
+  } catch (cause) {
+    const reason = cause instanceof TypeError ? 'it is not a PostgreSQL URL' : reasonOf(cause);
+    throw new Unavailable(
+      `cannot use the audit store's \`url\`: ${addressOf(url).hideSecrets(reason)}`,
+      'Write it as postgres://user:password@host:5432/database, with special characters percent-encoded.',
+    );
+  }
+}
+
+function helpFor(code = ''): string {
+  if (/^(28|3D)/.test(code))
+    return "Check the user, the password and the database in the audit store's `url`.";
+  if (code === NOT_PERMITTED) {
+    return `Let the audit store's user create the schema ${SCHEMA}, or use it and read and write all its tables.`;
+  }
+  return "Check the audit store's `url`, and that the server is running, takes writes and can be reached from here.";
 }
 
 /** Listens on a connection of its own, and on a new one whenever that breaks. */

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
-import type { RawBuilder } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { Unavailable } from '../diagnostics/failure.ts';
 import type { Manifest } from '../manifest/types.ts';
 import type { Clock } from '../schedule/clock.ts';
@@ -9,6 +8,8 @@ import { type Env, withEnv } from '../template/index.ts';
 import { Changes } from './changes.ts';
 import type { Database, Driver, WriteOptions } from './driver.ts';
 import { migrate } from './migrations.ts';
+import { Patience } from './patience.ts';
+import { Receipts } from './receipts.ts';
 
 /** The records of one project and target. */
 export interface Reader {
@@ -40,26 +41,34 @@ export interface StoreOptions {
   root: string;
   env: Env;
   clock: Clock;
+  emit?(event: { type: 'warning'; message: string }): void;
 }
 
-/** How long a store that was in reach may be out of it, as during a restart, before the command gives up. */
-const PATIENCE_MS = 30_000;
-const RETRY_MS = 200;
+/** How long a SQLite file may be locked before the command gives up. */
+const SQLITE_PATIENCE_MS = 30_000;
+
+interface Parts {
+  driver: Driver;
+  clock: Clock;
+  patience: Patience;
+  /** Only a server can leave a commit in doubt. */
+  receipts: Receipts | undefined;
+}
 
 export class Store {
   /** Random, so that commit markers of different stores never mix. */
   readonly id: string;
   readonly changes: Changes;
-  readonly #driver: Driver;
-  readonly #clock: Clock;
+  readonly #parts: Parts;
   readonly #scope: number;
+  #writes = 0;
+  #lastWrite: Promise<unknown> = Promise.resolve();
 
-  private constructor(driver: Driver, clock: Clock, id: string, scope: number) {
-    this.#driver = driver;
-    this.#clock = clock;
+  private constructor(parts: Parts, id: string, scope: number) {
+    this.#parts = parts;
     this.id = id;
     this.#scope = scope;
-    this.changes = new Changes(driver, clock);
+    this.changes = new Changes(parts.driver, parts.clock);
   }
 
   /** False only for a SQLite file that nothing has created yet. */
@@ -70,17 +79,21 @@ export class Store {
   /** Creates or migrates the store as needed. */
   static async open(
     { project, target }: Pick<Manifest, 'project' | 'target'>,
-    { root, env, clock }: StoreOptions,
+    { root, env, clock, emit }: StoreOptions,
   ): Promise<Store> {
     const audit = withEnv(target.audit, env);
-    const driver =
-      audit.type === 'sqlite'
-        ? (await import('./sqlite.ts')).sqliteDriver(resolve(root, audit.path), clock)
-        : (await import('./postgres.ts')).postgresDriver(audit.url, target.lease_seconds);
+    const isFile = audit.type === 'sqlite';
+    const driver = isFile
+      ? (await import('./sqlite.ts')).sqliteDriver(resolve(root, audit.path), clock)
+      : (await import('./postgres.ts')).postgresDriver(audit.url, target.lease_seconds);
+    const ms = isFile ? SQLITE_PATIENCE_MS : target.lock_wait_seconds * 1000;
+    const patience = new Patience(driver, ms, (message) => emit?.({ type: 'warning', message }));
+    const parts = { driver, clock, patience, receipts: isFile ? undefined : new Receipts() };
     try {
-      return await persist(driver, audit.type === 'sqlite' ? PATIENCE_MS : 0, async () => {
+      // A server is waited for only once it has answered.
+      return await new Patience(driver, isFile ? ms : 0).persist(async () => {
         const id = await migrate(driver);
-        return new Store(driver, clock, id, await scopeOf(driver, project, target.name));
+        return new Store(parts, id, await scopeOf(driver, project, target.name));
       });
     } catch (cause) {
       await driver.close();
@@ -89,64 +102,70 @@ export class Store {
   }
 
   read<T>(work: (reader: Reader) => Promise<T>): Promise<T> {
-    const { db } = this.#driver;
-    return persist(this.#driver, PATIENCE_MS, () =>
-      work({ db, scope: this.#scope, leaseTime: this.#driver.leaseTime() }),
-    );
+    const { driver, patience } = this.#parts;
+    return patience.persist(() => work({ db: driver.db, scope: this.#scope, leaseTime: driver.leaseTime() }));
   }
 
-  /** `work` is repeated if the connection breaks, perhaps after it has committed, so it must bear that. */
-  async write<T>(work: (writer: Writer) => Promise<T>, options: WriteOptions = {}): Promise<T> {
-    const scope = this.#scope;
-    const transaction = async (db: Database) => {
-      const { sequence } = await db
-        .updateTable('scopes')
-        .set((column) => ({ sequence: column('sequence', '+', 1) }))
-        .where('id', '=', scope)
-        .returning('sequence')
-        .executeTakeFirstOrThrow();
-      return work({ db, scope, sequence, now: this.#clock.now(), leaseTime: this.#driver.leaseTime() });
-    };
-    const result = await persist(this.#driver, PATIENCE_MS, () =>
-      this.#driver.transaction(transaction, options),
-    );
-    if (options.wakes) this.changes.note();
-    return result;
+  /** `work` is repeated if the connection breaks, but commits only once. */
+  write<T>(work: (writer: Writer) => Promise<T>, options: WriteOptions = {}): Promise<T> {
+    return this.#inTurn(() => this.#transact(undefined, work, options));
   }
 
   /** A write that only the owner of a run may make. */
   writeAs<T>(
-    { run, token }: Ownership,
+    ownership: Ownership,
     work: (writer: Writer) => Promise<T>,
-    options?: WriteOptions,
+    options: WriteOptions = {},
   ): Promise<T> {
-    return this.write(async (writer) => {
-      const found = await writer.db
-        .selectFrom('runs')
-        .select('owner')
-        .where('id', '=', run)
-        .executeTakeFirst();
-      if (found?.owner !== token) throw new LeaseLost(run);
-      return work(writer);
-    }, options);
+    return this.#inTurn(() => this.#transact(ownership, work, options));
   }
 
   async close(): Promise<void> {
     this.changes.rest();
-    await this.#driver.close();
+    await this.#parts.driver.close();
+  }
+
+  /** Writes that queued for the scope's lock instead would take every connection from the readers. */
+  #inTurn<T>(write: () => Promise<T>): Promise<T> {
+    const result = this.#lastWrite.then(write);
+    this.#lastWrite = result.catch(() => {});
+    return result;
+  }
+
+  async #transact<T>(
+    ownership: Ownership | undefined,
+    work: (writer: Writer) => Promise<T>,
+    options: WriteOptions,
+  ): Promise<T> {
+    const { driver, clock, patience, receipts } = this.#parts;
+    const scope = this.#scope;
+    const write = ++this.#writes;
+    let inDoubt: { result: T } | undefined;
+    const transaction = async (db: Database) => {
+      const { sequence, owner } = await lockScope(db, scope, ownership?.run);
+      const writer = { db, scope, sequence, now: clock.now(), leaseTime: driver.leaseTime() };
+      if (inDoubt && (await receipts?.has(writer, write))) return inDoubt.result;
+      if (ownership && owner !== ownership.token) throw new LeaseLost(ownership.run);
+      const result = await work(writer);
+      await receipts?.leave(writer, write);
+      inDoubt = { result };
+      return result;
+    };
+    const result = await patience.persist(() => driver.transaction(transaction, options));
+    if (options.wakes) this.changes.note();
+    return result;
   }
 }
 
-async function persist<T>(driver: Driver, patience: number, work: () => Promise<T>): Promise<T> {
-  for (const start = performance.now(); ; await pause(RETRY_MS)) {
-    try {
-      return await work();
-    } catch (cause) {
-      const fault = driver.explain(cause);
-      if (!fault) throw cause;
-      if (!fault.mayPass || performance.now() - start >= patience) throw fault.failure;
-    }
-  }
+/** Gives the scope's next sequence number, and the run's owner as it is once the lock is held. */
+async function lockScope(db: Database, scope: number, run = 0) {
+  await sql`update scopes set sequence = sequence + 1 where id = ${scope}`.execute(db);
+  const { rows } = await sql<{ sequence: number; owner: string | null }>`
+    select sequence, (select owner from runs where id = ${run}) as owner from scopes where id = ${scope}`.execute(
+    db,
+  );
+  if (rows[0]) return rows[0];
+  throw new Unavailable('the audit store has been emptied or replaced', 'Start etlcraft again.');
 }
 
 async function scopeOf(driver: Driver, project: string, target: string): Promise<number> {

@@ -9,7 +9,8 @@ export class Pool {
   readonly #server: Server;
   readonly #schema: string;
   readonly #sessions = new Set<PostgresSession>();
-  #idle: PostgresSession[] = [];
+  /** Each is reset behind its last user's back, and spent if that fails. */
+  #idle: { session: PostgresSession; ready: Promise<void> }[] = [];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(server: Server, schema: string) {
@@ -19,7 +20,7 @@ export class Pool {
 
   /** Throws if the server cannot be reached. */
   async warm(): Promise<void> {
-    this.#keep(await this.#take());
+    this.#keep(await this.#take(), Promise.resolve());
   }
 
   async use<T>(work: (session: PostgresSession) => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -28,7 +29,9 @@ export class Pool {
     try {
       return await work(session);
     } finally {
-      await this.#giveBack(session);
+      // What ended this one's backend may have ended theirs, and they have yet to notice.
+      if (session.spent) await Promise.all([this.#end(session), this.#endIdle()]);
+      else this.#keep(session, session.reset());
     }
   }
 
@@ -39,31 +42,24 @@ export class Pool {
   }
 
   async #take(): Promise<PostgresSession> {
-    for (let session = this.#idle.pop(); session; session = this.#idle.pop()) {
-      if (!session.spent) return session;
-      await this.#end(session);
+    for (let idle = this.#idle.pop(); idle; idle = this.#idle.pop()) {
+      await idle.ready;
+      if (!idle.session.spent) return idle.session;
+      await this.#end(idle.session);
     }
     const session = await PostgresSession.open(this.#server, this.#schema);
     this.#sessions.add(session);
     return session;
   }
 
-  async #giveBack(session: PostgresSession): Promise<void> {
-    if (session.spent) return this.#end(session);
-    try {
-      await session.reset();
-      this.#keep(session);
-    } catch {
-      await this.#end(session);
-    }
+  #keep(session: PostgresSession, ready: Promise<void>): void {
+    this.#idle.push({ session, ready });
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => void this.#endIdle(), IDLE_MS).unref();
   }
 
-  #keep(session: PostgresSession): void {
-    this.#idle.push(session);
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      for (const idle of this.#idle.splice(0)) void this.#end(idle);
-    }, IDLE_MS).unref();
+  async #endIdle(): Promise<void> {
+    await Promise.all(this.#idle.splice(0).map(({ session }) => this.#end(session)));
   }
 
   async #end(session: PostgresSession): Promise<void> {

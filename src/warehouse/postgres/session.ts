@@ -46,7 +46,9 @@ export class PostgresSession implements TransactionalSession {
 
   async reset(): Promise<void> {
     this.signal = undefined;
-    await this.run(`${DISCARD}; ${this.#defaults()}`);
+    await this.run(`${DISCARD}; ${this.#defaults()}`).catch(() => {
+      this.spent = true;
+    });
   }
 
   async close(): Promise<void> {
