@@ -30,7 +30,7 @@ describe.each(['group', 'transform'])('a waiting %s gate', (kind) => {
   async function takeLooks(project, waiter, count) {
     const waits = [];
     for (let look = 1; look <= count; look++) {
-      const [, text] = await waiter.printed(new RegExp(`(?:next look in (.*)\\n[^]*?){${look}}`));
+      const [, text] = await waiter.printed(new RegExp(`(?:next look in (.*)\\n[\\s\\S]*?){${look}}`));
       const [, minutes = 0, seconds = 0] = /(?:(\d+)m)? ?(?:([\d.]+)s)?/.exec(text);
       waits.push(minutes * 60 + Number(seconds));
       project.clock.advance(waits.at(-1) * SECOND);
@@ -66,11 +66,11 @@ describe.each(['group', 'transform'])('a waiting %s gate', (kind) => {
     await project.startHeld('run -s b.b', 'b');
     const waiter = project.start('run -s report --format json');
     await takeLooks(project, waiter, 20);
-    await waiter.printed(/(next look[^]*){21}/);
+    await waiter.printed(/(next look[\s\S]*){21}/);
     // This wakes the check early, which costs no look.
     await a.release();
     for (let look = 1; look <= 10; look++) {
-      await waiter.printed(new RegExp(`(waits for \\w* ?b.*\\n[^]*?){${look}}`));
+      await waiter.printed(new RegExp(`(waits for \\w* ?b.*\\n[\\s\\S]*?){${look}}`));
       project.clock.advance(SECOND);
     }
     expect((await waiter.done).json.status).toBe('success');
