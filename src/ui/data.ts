@@ -142,6 +142,8 @@ export interface WeekData {
   days: { date: string; ticks: TickData[] }[];
   /** Most ticks repeat, so they share their plans. */
   plans: PlanData[];
+  /** The transforms, to which plans refer by index. */
+  ids: string[];
 }
 
 export interface TickData {
@@ -152,8 +154,9 @@ export interface TickData {
 
 export interface PlanData {
   schedules: Unit[];
-  transforms: string[];
-  held: { id: string; because: string }[];
+  transforms: number[];
+  /** `until` is the root's first tick of the day, on the project's clocks. */
+  holds: { root: number; until: string; transforms: number[] }[];
 }
 
 export interface RunSummary {

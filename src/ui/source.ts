@@ -50,6 +50,11 @@ export class ProjectSource {
     return this.#snapshot;
   }
 
+  #version(): string {
+    const { root, env, manifestPath } = this.#options;
+    return projectStamp(root, env, manifestPath);
+  }
+
   #snapshotOf(version: string, { manifest, diagnostics }: Compiled, lastGood: Graph | undefined): Snapshot {
     return {
       version,
@@ -82,24 +87,25 @@ export class ProjectSource {
       return { manifest: undefined, diagnostics: [diagnostic] };
     }
   }
+}
 
-  /** Sizes and times are compared, since file events do not cross network shares or container mounts. */
-  #version(): string {
-    const { root, manifestPath } = this.#options;
-    const hash = createHash('sha1');
-    for (const file of manifestPath ? [manifestPath] : this.#projectFiles()) {
-      hash.update(`${file} ${stamp(resolve(root, file))}\n`);
-    }
-    return hash.digest('hex');
+/**
+ * Changes whenever a file that is compiled does, or else the manifest. Sizes and times are compared, since
+ * file events do not cross network shares or container mounts.
+ */
+export function projectStamp(root: string, env: Env, manifestPath: string | undefined): string {
+  const hash = createHash('sha1');
+  for (const file of manifestPath ? [manifestPath] : projectFiles(root, env)) {
+    hash.update(`${file} ${stamp(resolve(root, file))}\n`);
   }
+  return hash.digest('hex');
+}
 
-  #projectFiles(): string[] {
-    const { root, env } = this.#options;
-    const files = new ProjectFiles(root);
-    const transforms = readProject(files, undefined, env)?.folder ?? 'transforms';
-    const listed = [transforms, 'macros', 'seeds'].flatMap((folder) => files.list(folder));
-    return [...PROJECT_FILES, ...listed.filter((file) => PROJECT_EXTENSIONS.test(file))];
-  }
+function projectFiles(root: string, env: Env): string[] {
+  const files = new ProjectFiles(root);
+  const transforms = readProject(files, undefined, env)?.folder ?? 'transforms';
+  const listed = [transforms, 'macros', 'seeds'].flatMap((folder) => files.list(folder));
+  return [...PROJECT_FILES, ...listed.filter((file) => PROJECT_EXTENSIONS.test(file))];
 }
 
 function stamp(path: string): string {

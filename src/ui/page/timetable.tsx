@@ -1,7 +1,7 @@
 import { listed, plural } from '../../diagnostics/words.ts';
 import { addDays, dayName, localClock, localDate, weekdayOf } from '../../schedule/time.ts';
 import type { PlanData, TickData, WeekData } from '../data.ts';
-import { TickPanel } from './panel/tick.tsx';
+import { countHeld, TickPanel } from './panel/tick.tsx';
 import { Empty, Pending } from './parts/messages.tsx';
 import { useProject } from './project.ts';
 import { IS_FILE, useResource } from './resources.ts';
@@ -45,7 +45,7 @@ export function TimetableView({ route }: { route: Route }) {
         </header>
         {selected ? <Week week={week} from={from} selected={selected} /> : <NoTicks />}
       </div>
-      {selected && plan && <TickPanel key={selected.at} at={selected.at} plan={plan} />}
+      {selected && plan && <TickPanel key={selected.at} at={selected.at} plan={plan} ids={week.ids} />}
     </div>
   );
 }
@@ -111,13 +111,17 @@ function Week({ week, from, selected }: { week: WeekData; from: string; selected
 }
 
 function PlanSummary({ plan }: { plan: PlanData | undefined }) {
+  const { index } = useProject();
   if (!plan) return null;
-  const names = plan.schedules.map(({ name }) => name);
+  const names = plan.schedules.map(({ kind, name }) =>
+    kind === 'group' ? name : (index.find(name)?.name ?? name),
+  );
+  const held = countHeld(plan);
   return (
     <>
       <strong title={listed(names)}>{names.length > 1 ? plural(names.length, 'schedule') : names[0]}</strong>
       <span>runs {plan.transforms.length.toLocaleString('en-US')}</span>
-      {plan.held.length > 0 && <span class="holds">holds {plan.held.length.toLocaleString('en-US')}</span>}
+      {held > 0 && <span class="holds">holds {held.toLocaleString('en-US')}</span>}
     </>
   );
 }

@@ -1,5 +1,5 @@
-import { describeReason } from '../../audit/reason.ts';
-import { addDays, isDate, localDate } from '../../schedule/time.ts';
+import type { Node } from '../../manifest/graph.ts';
+import { addDays, isDate, localClock, localDate } from '../../schedule/time.ts';
 import type { TickPlan } from '../../schedule/timetable.ts';
 import type { PlanData, WeekData } from '../data.ts';
 import type { Context } from './context.ts';
@@ -25,15 +25,19 @@ export function weekData({ graph, timetable, now }: Context, firstDate: string):
     });
     return { date, ticks };
   });
-  return { from, days, plans };
+  return { from, days, plans, ids: graph.nodes.map(({ id }) => id) };
 }
 
 function planData({ triggers, transforms, held }: TickPlan, timeZone: string): PlanData {
+  const holds = new Map<Node, PlanData['holds'][number]>();
+  for (const { node, root, until } of held) {
+    const hold = holds.get(root) ?? { root: root.index, until: localClock(until, timeZone), transforms: [] };
+    hold.transforms.push(node.index);
+    holds.set(root, hold);
+  }
   return {
     schedules: triggers.map(({ owner }) => owner),
-    transforms: transforms.map(({ id }) => id),
-    held: held.map(({ node, root, until }) => {
-      return { id: node.id, because: describeReason({ kind: 'held', root: root.id, until }, timeZone) };
-    }),
+    transforms: transforms.map(({ index }) => index),
+    holds: [...holds.values()],
   };
 }

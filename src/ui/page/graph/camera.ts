@@ -12,12 +12,14 @@ export interface Size {
   height: number;
 }
 
-const MARGIN = 28;
+const MARGIN = 20;
 const SMALLEST = 0.02;
 const LARGEST = 2.5;
 const LARGEST_FIT = 1.15;
 /** Names cannot be read at a smaller scale. */
 const READABLE = 0.55;
+/** Nor can shapes and statuses be told apart at a smaller one than this. */
+const DISCERNIBLE = 0.25;
 
 export function fitting(box: Box, size: Size): Camera {
   const scale = Math.min((size.width - 2 * MARGIN) / box.width, (size.height - 2 * MARGIN) / box.height);
@@ -31,6 +33,12 @@ export function framing(boxes: Box[], size: Size): Camera | undefined {
   if (whole || !last) return whole;
   const camera = centredOn(last, size, READABLE);
   return { ...camera, x: Math.max(camera.x, MARGIN - last.x * READABLE) };
+}
+
+/** The whole box, unless it would be too small to make out. */
+export function overview(box: Box, size: Size): Camera | undefined {
+  const camera = fitting(box, size);
+  return camera.scale >= DISCERNIBLE ? camera : undefined;
 }
 
 /** Moves only if the box is out of view, or too small to read. */

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { type Camera, fitting, framing, panned, revealing, type Size, zoomed } from './camera.ts';
+import { type Camera, fitting, framing, overview, panned, revealing, type Size, zoomed } from './camera.ts';
 import type { Box } from './geometry.ts';
 import { GROUP_HEADER, type Layout } from './layout.ts';
 
@@ -8,6 +8,8 @@ interface Props {
   layout: Layout;
   /** The key of the node or group to keep in view. */
   subject: string | undefined;
+  /** The graph as a whole matters more than being able to read the subject's name. */
+  prefersWhole: boolean;
   children: ComponentChildren;
 }
 
@@ -24,7 +26,7 @@ const ARROWS: Record<string, [number, number]> = {
 };
 
 /** Pans and zooms what is drawn on it, by pointer and by keyboard. */
-export function Canvas({ layout, subject, children }: Props) {
+export function Canvas({ layout, subject, prefersWhole, children }: Props) {
   const svg = useRef<SVGSVGElement>(null);
   const drag = useRef<{ x: number; y: number; camera: Camera }>(undefined);
   const framed = useRef<Layout>(undefined);
@@ -42,7 +44,8 @@ export function Canvas({ layout, subject, children }: Props) {
   useLayoutEffect(() => {
     if (framed.current === layout) return reveal(subject);
     framed.current = layout;
-    setCamera((now) => framing(boxesAround(layout, subject), size()) ?? now);
+    const whole = prefersWhole ? overview(layout.bounds, size()) : undefined;
+    setCamera((now) => whole ?? framing(boxesAround(layout, subject), size()) ?? now);
   }, [layout, subject]);
 
   function onPointerMove(event: PointerEvent) {

@@ -84,7 +84,7 @@ function Graph({ unit, group, focus }: GraphProps) {
         onShowSources={setShowsSources}
         onOpenAll={(isOpen) => setToggled(new Map(groups.map((name) => [name, isOpen])))}
       />
-      <Canvas layout={layout} subject={subject}>
+      <Canvas layout={layout} subject={subject} prefersWhole={subject === undefined || focus !== undefined}>
         <Drawing layout={layout} selected={selected} focus={focus} onToggle={toggle} />
       </Canvas>
       <Legend />

@@ -15,13 +15,16 @@ export interface Layout {
 }
 
 export const GROUP_HEADER = 38;
-const GROUP_PADDING = 14;
+const GROUP_PADDING = 12;
 const CLOSED_GROUP = { width: 184, height: 66 };
-const INNER_GAPS = { column: 34, row: 14 };
-const OUTER_GAPS = { column: 56, row: 26 };
+const INNER_GAPS = { column: 30, row: 14 };
+const OUTER_GAPS = { column: 48, row: 26 };
 const LONGEST_LABEL = 36;
+const NAME_FONT = '600 13px';
+const TABLE_FONT = '12px';
 
 const ruler = document.createElement('canvas').getContext('2d');
+const { fontFamily } = getComputedStyle(document.body);
 
 /** Both ends of a long name tend to matter. */
 export function shortened(label: string): string {
@@ -29,9 +32,13 @@ export function shortened(label: string): string {
   return label.length > LONGEST_LABEL ? `${label.slice(0, half)}…${label.slice(1 - half)}` : label;
 }
 
+/** A table's name takes two lines, which keeps the graph narrow. */
+export function linesOfTable(name: string): [schema: string, table: string] {
+  const [, schema = '', table = name] = /^(.*?)\.("(?:[^"]|"")*"|[^."]*)$/s.exec(name) ?? [];
+  return [schema, table];
+}
+
 export function layoutOf({ groups, lines }: Scene): Layout {
-  const fontFamily = getComputedStyle(document.body).fontFamily;
-  if (ruler) ruler.font = `600 13px ${fontFamily}`;
   const { within, between } = pairsOf(lines);
   const insides = new Map<string, Arrangement>();
   for (const { key, nodes } of groups.filter((group) => group.nodes.length > 0)) {
@@ -106,13 +113,16 @@ function boxIn(arrangement: Arrangement | undefined, key: string): Box {
   return arrangement?.boxes.get(key) ?? { x: 0, y: 0, width: 0, height: 0 };
 }
 
-function widthOf(label: string): number {
-  return Math.ceil(ruler?.measureText(shortened(label)).width ?? 0);
+function widthOf(label: string, font = NAME_FONT): number {
+  if (!ruler) return 0;
+  ruler.font = `${font} ${fontFamily}`;
+  return Math.ceil(ruler.measureText(shortened(label)).width);
 }
 
 function nodeSize({ id, label }: SceneNode): Pick<Box, 'width' | 'height'> {
-  if (id === undefined) return { width: Math.ceil(widthOf(label) * 0.86) + 38, height: 26 };
-  return { width: Math.max(widthOf(label) + 46, 132), height: 44 };
+  if (id !== undefined) return { width: Math.max(widthOf(label) + 44, 112), height: 44 };
+  const widths = linesOfTable(label).map((line) => widthOf(line, TABLE_FONT));
+  return { width: Math.max(...widths) + 38, height: 34 };
 }
 
 function groupSize(name: string, inside: Arrangement | undefined): Pick<Box, 'width' | 'height'> {

@@ -4,25 +4,29 @@ import { type Counts, leadingStatus, type Shown, STATUSES } from '../project.ts'
 import { unitHref } from '../route.ts';
 import { groupUnit } from '../units.ts';
 import type { Box } from './geometry.ts';
-import { GROUP_HEADER, type Layout, shortened } from './layout.ts';
+import { GROUP_HEADER, type Layout, linesOfTable, shortened } from './layout.ts';
 
 type Node = Layout['nodes'][number];
 type Group = Layout['groups'][number];
 
-const TABLE_GLYPH = 'M10 8.5h11v9H10zM10 11.5h11M14 11.5v6';
+const TABLE_GLYPH = 'M10 12.5h11v9H10zM10 15.5h11M14 15.5v6';
 
 function at({ x, y }: Box): string {
   return `translate(${x} ${y})`;
 }
 
 export function SourceShape({ node: { key, label, box } }: { node: Node }) {
+  const [schema, table] = linesOfTable(label);
   return (
     <g class="source-table" transform={at(box)} data-key={key}>
       <title>{`Source table ${label}`}</title>
       <rect width={box.width} height={box.height} rx={box.height / 2} />
       <path d={TABLE_GLYPH} />
-      <text x="27" y="17">
-        {shortened(label)}
+      <text class="schema" x="27" y="14">
+        {shortened(schema)}
+      </text>
+      <text x="27" y="27">
+        {shortened(table)}
       </text>
     </g>
   );

@@ -3,7 +3,7 @@ import { Command } from '../parts/command.tsx';
 import { UnitLink } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';
 import { StatusCounts, StatusMark } from '../parts/status.tsx';
-import { countStatuses, statusOf, useProject } from '../project.ts';
+import { countStatuses, STATUSES, statusOf, useProject } from '../project.ts';
 import { useResource } from '../resources.ts';
 import { groupUnit, transformUnit, unitKey } from '../units.ts';
 import { Absent, Heading, History, Neighbours, Section, Timing } from './sections.tsx';
@@ -14,7 +14,8 @@ export function GroupPanel({ name }: { name: string }) {
   const { data, problem } = useResource('group', name);
   const unit = groupUnit(name);
   if (!data) return <Absent unit={unit} problem={problem} />;
-  const members = index.members(name);
+  const urgency = (id: string) => STATUSES.indexOf(statusOf(status, id));
+  const members = index.members(name).toSorted((a, b) => urgency(a.id) - urgency(b.id));
   const paused = new Set(status.paused);
   return (
     <>

@@ -1,6 +1,6 @@
 import { listed, plural } from '../../../diagnostics/words.ts';
 import { formatInstant } from '../../../schedule/time.ts';
-import type { PlanData } from '../../data.ts';
+import type { PlanData, WeekData } from '../../data.ts';
 import { Command } from '../parts/command.tsx';
 import { UnitLink } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';
@@ -9,32 +9,40 @@ import { useProject } from '../project.ts';
 import { describeUnit, transformUnit } from '../units.ts';
 import { Section } from './sections.tsx';
 
-export function TickPanel({ at, plan: { schedules, transforms, held } }: { at: number; plan: PlanData }) {
+interface Props {
+  at: number;
+  plan: PlanData;
+  ids: WeekData['ids'];
+}
+
+export function TickPanel({ at, plan, ids }: Props) {
   const { timezone } = useProject();
+  const link = (index: number) => <UnitLink unit={transformUnit(ids[index] ?? '')} />;
+  const row = (index: number) => <li key={index}>{link(index)}</li>;
   return (
     <aside class="panel slim" aria-label="Tick">
       <header>
-        <p class="muted">tick of {listed(schedules.map(describeUnit), 4)}</p>
+        <p class="muted">tick of {listed(plan.schedules.map(describeUnit), 4)}</p>
         <h1>{formatInstant(at, timezone)}</h1>
       </header>
-      <Section title={`Runs ${plural(transforms.length, 'transform')}`}>
-        <LongList class="rows" items={transforms} most={12}>
-          {(id) => (
-            <li key={id}>
-              <UnitLink unit={transformUnit(id)} />
-            </li>
-          )}
+      <Section title={`Runs ${plural(plan.transforms.length, 'transform')}`}>
+        <LongList class="rows" items={plan.transforms} most={12}>
+          {row}
         </LongList>
       </Section>
-      {held.length > 0 && (
-        <Section title={`Holds ${plural(held.length, 'transform')}`}>
-          <LongList class="rows" items={held} most={6}>
-            {({ id, because }) => (
-              <li key={id}>
+      {plan.holds.length > 0 && (
+        <Section title={`Holds ${plural(countHeld(plan), 'transform')}`}>
+          <LongList class="rows" items={plan.holds} most={4}>
+            {({ root, until, transforms }) => (
+              <li key={root}>
                 <StatusMark status="held" />
-                <div>
-                  <UnitLink unit={transformUnit(id)} />
-                  <p class="muted">{because}</p>
+                <div class="hold">
+                  <p class="muted">
+                    until {until}, for {link(root)}
+                  </p>
+                  <LongList class="rows" items={transforms} most={4}>
+                    {row}
+                  </LongList>
                 </div>
               </li>
             )}
@@ -46,4 +54,8 @@ export function TickPanel({ at, plan: { schedules, transforms, held } }: { at: n
       </Section>
     </aside>
   );
+}
+
+export function countHeld({ holds }: PlanData): number {
+  return holds.reduce((count, { transforms }) => count + transforms.length, 0);
 }

@@ -1,4 +1,5 @@
 import { endedAs } from '../../../audit/reason.ts';
+import { plural } from '../../../diagnostics/words.ts';
 import type { WhyData } from '../../data.ts';
 import { CauseText } from '../parts/cause.tsx';
 import { Command } from '../parts/command.tsx';
@@ -25,7 +26,7 @@ export function Why({ why: { steps, notes, remedies, stepsLeftOut } }: { why: Wh
             <StatusIcon status={step.status} />
             <StepText step={step} isOwn={index === 0} />
             {stepsLeftOut > 0 && index === steps.length - 2 && (
-              <p class="muted">… and so on, {stepsLeftOut} more times</p>
+              <p class="muted">… through {plural(stepsLeftOut, 'more step')}</p>
             )}
           </li>
         ))}

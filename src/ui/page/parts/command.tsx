@@ -25,7 +25,11 @@ export function Command({ words }: { words: string }) {
 
   return (
     <div class="command">
-      <code ref={code}>{command}</code>
+      <code ref={code}>
+        {command.split(/(?<= )/).map((word, index) => (
+          <span key={index}>{word}</span>
+        ))}
+      </code>
       <button type="button" onClick={copy} aria-live="polite">
         {label}
       </button>

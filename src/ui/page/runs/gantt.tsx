@@ -26,7 +26,10 @@ const ORDERS = {
 type Order = keyof typeof ORDERS;
 
 export function Gantt({ transforms, now }: { transforms: RunTransform[]; now: number }) {
-  const [order, setOrder] = useState<Order>('By start');
+  // In a long run, what failed or is executing would lie beyond the rows that are shown.
+  const [order, setOrder] = useState<Order>(
+    transforms.length > ROWS_AT_FIRST ? 'Successes last' : 'By start',
+  );
   const [showsAll, setShowsAll] = useState(false);
   const rows = transforms.map((transform) => ({ transform, stretches: stretchesOf(transform, now) }));
   const axis = new Axis(rows.flatMap(({ stretches }) => stretches));

@@ -64,11 +64,13 @@ export class Axis {
   /** Round lengths of time to label. */
   marks(): number[] {
     const step = STEPS.find((candidate) => this.length / candidate <= MOST_MARKS) ?? this.length / MOST_MARKS;
-    return Array.from({ length: Math.ceil(this.length / step) }, (_, index) => index * step);
+    return Array.from({ length: Math.ceil((this.length * LAST_MARK) / step) }, (_, index) => index * step);
   }
 }
 
 const MOST_MARKS = 7;
+/** A label further along would run into the next column. */
+const LAST_MARK = 0.92;
 const STEPS = [
   ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
   ...[1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1000),
