@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { messageOf, UsageError } from '../../diagnostics/failure.ts';
+import { Failure, messageOf, Unavailable, UsageError } from '../../diagnostics/failure.ts';
 import { pageHtml } from '../../ui/html.ts';
 import type { Cli } from '../cli.ts';
 import { EXIT } from '../io.ts';
@@ -23,7 +23,8 @@ export default async function docs(cli: Cli, options: DocsOptions): Promise<numb
   const site = openSite(cli, options);
   const { compiles, diagnostics } = site.source.current();
   const file = output === undefined ? join(site.root, DEFAULT_OUTPUT) : cli.resolve(output);
-  write(file, pageHtml(await site.everything(Number(runs))));
+  const resources = await site.everything(Number(runs)).catch(offerToLeaveRunsOut);
+  write(file, pageHtml(resources));
   const shown = output ?? relative(cli.io.cwd, file);
   if (cli.isJson) cli.printJson({ ok: compiles, file, diagnostics });
   else if (compiles) cli.print(`Wrote ${shown}.`);
@@ -33,6 +34,15 @@ export default async function docs(cli: Cli, options: DocsOptions): Promise<numb
     `the project does not compile: ${countDiagnostics(diagnostics)}; ${shown} shows only those`,
   );
   return EXIT.usage;
+}
+
+/** A CI job often has no way to reach the audit store. */
+function offerToLeaveRunsOut(cause: unknown): never {
+  if (!(cause instanceof Failure)) throw cause;
+  const help = `${cause.help ?? ''} With --runs 0, the page needs no audit store.`.trim();
+  throw cause instanceof Unavailable
+    ? new Unavailable(cause.message, help)
+    : new UsageError(cause.message, help);
 }
 
 function write(file: string, html: string): void {
