@@ -31,7 +31,7 @@ export async function settle(session: Session, marker: Marker): Promise<Settleme
     if (settlement) return settlement;
   }
   throw new Unavailable(
-    `Cannot tell whether an interrupted transform committed: ${reason}`,
+    `cannot tell whether an interrupted transform committed: ${reason}`,
     "End its session on the warehouse, or grant pg_signal_backend to the warehouse's user.",
   );
 }

@@ -34,7 +34,7 @@ export class Server {
       void client.end().catch(() => {});
       const refused = cause instanceof pg.DatabaseError && /^(28|3D)/.test(cause.code ?? '');
       throw new Unavailable(
-        `Cannot connect to the PostgreSQL warehouse at ${this.#address.server}: ${this.#reason(cause)}`,
+        `cannot connect to the PostgreSQL warehouse at ${this.#address.server}: ${this.#reason(cause)}`,
         refused
           ? "Check the user, the password and the database in the warehouse's `url`."
           : "Check the warehouse's `url`, and that the server is running and can be reached from here.",
@@ -49,13 +49,13 @@ export class Server {
       cause.severity === 'FATAL'
     ) {
       return new ConnectionLost(
-        `The connection to the PostgreSQL warehouse at ${this.#address.server} was lost: ${this.#reason(cause)}`,
+        `the connection to the PostgreSQL warehouse at ${this.#address.server} was lost: ${this.#reason(cause)}`,
         'Retry once the server can be reached.',
       );
     }
     if (cause.code === DISK_FULL) {
       const help = 'Free some space on the server, then retry. What was committed is intact.';
-      return new Unavailable(`The disk of the PostgreSQL warehouse is full: ${cause.message}`, help);
+      return new Unavailable(`the disk of the PostgreSQL warehouse is full: ${cause.message}`, help);
     }
     // The position counts code points, from 1.
     const before = cause.position === undefined ? undefined : [...sql].slice(0, Number(cause.position) - 1);
@@ -77,7 +77,7 @@ export class Server {
     } catch (cause) {
       const reason = cause instanceof TypeError ? 'it is not a PostgreSQL URL' : this.#reason(cause);
       throw new Unavailable(
-        `Cannot use the warehouse's \`url\`: ${reason}.`,
+        `cannot use the warehouse's \`url\`: ${reason}`,
         'Write it as postgres://user:password@host:5432/database, with special characters percent-encoded.',
       );
     }

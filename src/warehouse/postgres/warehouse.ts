@@ -2,7 +2,8 @@ import type { PostgresConfig } from '../../manifest/types.ts';
 import type { Naming } from '../../sql/types.ts';
 import { runTestsAlone } from '../data-tests.ts';
 import { diagnose } from '../diagnose.ts';
-import { outcomeOf } from '../errors.ts';
+import { Aborted, outcomeOf, SqlError } from '../errors.ts';
+import { orUnavailable } from '../refusals.ts';
 import { defaultSchema, Schemas } from '../schemas.ts';
 import { loadSeed, type SeedLoad } from '../seeds/load.ts';
 import { applyJob } from '../transactional/apply.ts';
@@ -13,7 +14,11 @@ import { claimAttempt, settle } from './fence.ts';
 import { Pool } from './pool.ts';
 import { Server } from './server.ts';
 
-const ONE_SEED_AT_A_TIME = `select pg_advisory_lock(hashtext('etlcraft seeds'))`;
+/** No recovery ends a session that loads a seed, so the server does if its process freezes. */
+const ONE_SEED_AT_A_TIME = `select set_config(name, '2min', false) from pg_settings
+  where name in ('idle_session_timeout', 'idle_in_transaction_session_timeout');
+  select pg_advisory_lock(hashtext('etlcraft seeds'))`;
+const NOT_PERMITTED = '42501';
 
 export function postgresWarehouse(config: PostgresConfig, naming: Naming, root: string): Warehouse {
   const pool = new Pool(new Server(config.url), defaultSchema(naming));
@@ -29,22 +34,23 @@ export function postgresWarehouse(config: PostgresConfig, naming: Naming, root: 
         .catch((cause: unknown) => outcomeOf(cause, false)),
     settle: (marker) =>
       pool.use(async (session) => {
-        await createMarkerTable(session, schemas);
+        await orUnavailable('recover an interrupted transform', createMarkerTable(session, schemas));
         return settle(session, marker);
       }),
     removeMarkers: (store, before, keep) =>
-      pool.use((session) => removeMarkers(session, store, before, keep)),
+      pool.use((session) =>
+        orUnavailable('remove old commit markers', removeMarkers(session, store, before, keep)),
+      ),
     test: (tests, signal) => pool.use((session) => runTestsAlone(session, tests), signal),
     loadSeed: (table, seed, signal) =>
       pool.use(async (session) => {
-        await session.run(ONE_SEED_AT_A_TIME);
-        session.signal = signal;
+        await orUnavailable(`load ${table}`, session.run(ONE_SEED_AT_A_TIME).catch(unlessAborted));
         const store: SeedLoad['store'] = (columns, record) => storeSeed(session, table, columns, record);
         return loadSeed(session, schemas, { table, seed, root, store });
-      }),
-    columns: (table) => pool.use((session) => session.columns(table)),
-    isTable: async (table) => (await pool.use((session) => session.kindOf(table))) === 'table',
-    diagnose: () => pool.use((session) => diagnose(session, naming)),
+      }, signal),
+    columns: (table) => pool.use((session) => lookUp(table, session.columns(table))),
+    isTable: async (table) => (await pool.use((session) => lookUp(table, session.kindOf(table)))) === 'table',
+    diagnose: (tables?: string[]) => pool.use((session) => diagnose(session, naming, tables)),
     query: (sql) => pool.use((session) => session.rows(sql)),
     release: async () => {},
   };
@@ -56,4 +62,18 @@ export function postgresWarehouse(config: PostgresConfig, naming: Naming, root: 
     },
     close: () => pool.close(),
   };
+}
+
+/** The next statement meets the same signal. */
+function unlessAborted(cause: unknown): void {
+  if (!(cause instanceof Aborted)) throw cause;
+}
+
+/** A schema that this user may not use fails only the transforms that need it, when they execute. */
+function lookUp<T>(table: string, lookup: Promise<T | undefined>): Promise<T | undefined> {
+  const unlessHidden = (cause: unknown) => {
+    if (cause instanceof SqlError && cause.code === NOT_PERMITTED) return undefined;
+    throw cause;
+  };
+  return orUnavailable(`look up ${table}`, lookup.catch(unlessHidden));
 }

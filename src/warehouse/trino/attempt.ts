@@ -109,7 +109,7 @@ export class Attempt {
       await undo(this.#session, swaps);
       await this.#markers.revoke();
     } catch (cause) {
-      throw new ConnectionLost(`A swap of tables could be neither finished nor undone: ${messageOf(cause)}`);
+      throw new ConnectionLost(`a swap of tables could be neither finished nor undone: ${messageOf(cause)}`);
     }
   }
 

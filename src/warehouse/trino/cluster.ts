@@ -43,6 +43,8 @@ interface Target {
 
 /** Sends requests to the coordinator, and words its refusals. */
 export class Cluster {
+  /** How many requests have failed. */
+  failures = 0;
   readonly #config: TrinoConfig;
   readonly #root: string;
   readonly #address: Address;
@@ -81,7 +83,10 @@ export class Cluster {
         const delay = RETRY_DELAYS_MS[tries];
         // A statement whose answer was lost may be running, and is never sent twice.
         const repeatable = status === undefined ? request.method !== 'POST' : BUSY_STATUSES.includes(status);
-        if (!repeatable || delay === undefined) throw this.#explain(cause, status);
+        if (!repeatable || delay === undefined) {
+          this.failures++;
+          throw this.#explain(cause, status);
+        }
         await setTimeout(delay);
       }
     }
@@ -94,16 +99,13 @@ export class Cluster {
   #prepare(): Target {
     const url = URL.canParse(this.#config.url) ? new URL(this.#config.url) : undefined;
     if (!url || !/^https?:$/.test(url.protocol)) {
-      throw new Unavailable(
-        "The warehouse's `url` is not an HTTP address.",
-        'Write it as https://host:8443.',
-      );
+      throw new Unavailable("the warehouse's `url` is not an HTTP address", 'Write it as https://host:8443.');
     }
     const user = this.#config.user || decoded(url.username) || 'etlcraft';
     const password = this.#config.password || decoded(url.password);
     if (password && url.protocol !== 'https:') {
       throw new Unavailable(
-        `The password for Trino at ${url.host} will not be sent over plain HTTP.`,
+        `the password for Trino at ${url.host} will not be sent over plain HTTP`,
         "Use the cluster's https:// address, or leave out `password`.",
       );
     }
@@ -122,7 +124,7 @@ export class Cluster {
       return file === undefined ? undefined : readFileSync(resolve(this.#root, file));
     } catch (cause) {
       throw new Unavailable(
-        `Cannot read the warehouse's \`ca_file\`: ${reasonOf(cause)}`,
+        `cannot read the warehouse's \`ca_file\`: ${reasonOf(cause)}`,
         'Name a PEM file.',
       );
     }
@@ -132,13 +134,13 @@ export class Cluster {
     const { server, hideSecrets } = this.#address;
     if (status === 401 || status === 403) {
       const help = "Check the warehouse's `user` and `password`, and that its `url` is the https:// one.";
-      return new Unavailable(`Trino at ${server} refused the credentials (HTTP ${status}).`, help);
+      return new Unavailable(`Trino at ${server} refused the credentials (HTTP ${status})`, help);
     }
     const reason = hideSecrets(reasonOf(cause));
     const help = /certificate/i.test(reason)
       ? "If the cluster has a private authority, name its PEM file in the warehouse's `ca_file`."
       : "Check the warehouse's `url`, and that the cluster is running and can be reached from here.";
-    return new ConnectionLost(`Cannot reach Trino at ${server}: ${reason}`, help);
+    return new ConnectionLost(`cannot reach Trino at ${server}: ${reason}`, help);
   }
 }
 

@@ -107,7 +107,7 @@ export class TrinoSession implements Session {
       for (;;) {
         const page = response.body as Page | undefined;
         if (!page?.id)
-          throw new Unavailable('The warehouse does not answer as Trino does.', 'Check its `url`.');
+          throw new Unavailable('the warehouse does not answer as Trino does', 'Check its `url`.');
         queryId = page.id;
         if (page.error) throw sqlError(page.error, sql);
         this.#remember(response.headers);

@@ -17,7 +17,7 @@ export async function settle(session: TrinoSession, marker: Marker): Promise<Set
   } catch (cause) {
     if (!(cause instanceof SqlError)) throw cause;
     throw new Unavailable(
-      `Cannot recover an interrupted transform on Trino: ${cause.message}`,
+      `cannot recover an interrupted transform on Trino: ${cause.message}`,
       "Let the warehouse's user create views in _etlcraft, read system.runtime.queries, and rename and drop its tables.",
     );
   }

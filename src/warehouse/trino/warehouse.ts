@@ -5,6 +5,7 @@ import type { Naming } from '../../sql/types.ts';
 import { runTestsAlone } from '../data-tests.ts';
 import { diagnose } from '../diagnose.ts';
 import { SqlError } from '../errors.ts';
+import { orUnavailable } from '../refusals.ts';
 import { defaultSchema, OWN_SCHEMA, Schemas } from '../schemas.ts';
 import { loadSeed, type SeedLoad } from '../seeds/load.ts';
 import type { Connection, Warehouse } from '../types.ts';
@@ -15,7 +16,7 @@ import { storeSeed } from './seed.ts';
 import { TrinoSession } from './session.ts';
 import { settle, sourceOf } from './settle.ts';
 
-/** How long one answer from the cluster vouches for the next connection. */
+/** How long one answer from the cluster vouches for the next connection, unless a request fails meanwhile. */
 const TRUSTED_MS = 5_000;
 
 export function trinoWarehouse(config: TrinoConfig, naming: Naming, root: string): Warehouse {
@@ -31,29 +32,30 @@ export function trinoWarehouse(config: TrinoConfig, naming: Naming, root: string
     apply: (job, signal) =>
       new Attempt(open({ source: sourceOf(job.marker) }), job, naming).apply(schemas, signal),
     async settle(marker) {
-      await schemas.create(open(), [OWN_SCHEMA]);
+      await orUnavailable('recover an interrupted transform', schemas.create(open(), [OWN_SCHEMA]));
       return settle(open(), marker);
     },
-    removeMarkers: (store, before, keep) => removeMarkers(open(), store, before, keep),
+    removeMarkers: (store, before, keep) =>
+      orUnavailable('remove old commit markers', removeMarkers(open(), store, before, keep)),
     test: (tests, signal) => runTestsAlone(open({ signal }), tests),
     loadSeed(table, seed, signal) {
       const session = open({ signal });
       const store: SeedLoad['store'] = (columns, record) => storeSeed(session, table, columns, record);
       return loadSeed(session, schemas, { table, seed, root, store });
     },
-    columns: (table) => open().columns(table),
-    isTable: async (table) => (await open().kindOf(table)) === 'table',
-    diagnose: () => diagnose(open(), naming),
+    columns: (table) => orUnavailable(`look up ${table}`, open().columns(table)),
+    isTable: async (table) => (await orUnavailable(`look up ${table}`, open().kindOf(table))) === 'table',
+    diagnose: (tables?: string[]) => diagnose(open(), naming, tables),
     query: (sql) => open().rows(sql),
     release: async () => {},
   };
-  let answeredAt = Number.NEGATIVE_INFINITY;
+  let trust = { until: 0, failures: 0 };
   return {
     guarantees: { transactions: false, exclusive: false },
     async connect() {
-      if (performance.now() - answeredAt < TRUSTED_MS) return connection;
+      if (performance.now() < trust.until && cluster.failures === trust.failures) return connection;
       await probe(open(), catalog);
-      answeredAt = performance.now();
+      trust = { until: performance.now() + TRUSTED_MS, failures: cluster.failures };
       return connection;
     },
     close: async () => cluster.close(),
@@ -68,6 +70,6 @@ async function probe(session: TrinoSession, catalog: string): Promise<void> {
   } catch (cause) {
     if (!(cause instanceof SqlError)) throw cause;
     const help = "Check the warehouse's `catalog`, and that the cluster has finished starting.";
-    throw new Unavailable(`Cannot use the catalog ${catalog} on Trino: ${cause.message}`, help);
+    throw new Unavailable(`cannot use the catalog ${catalog} on Trino: ${cause.message}`, help);
   }
 }

@@ -1,0 +1,60 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { onTestFinished } from 'vitest';
+
+/** What becomes of the first packet from a client that matches. */
+type Fault = 'lose-request' | 'lose-answer' | 'stall';
+
+/** A way to one of the tests' own servers that a test can break. */
+export async function proxyTo(serverUrl: string) {
+  const { hostname, port } = new URL(serverUrl);
+  const sockets = new Set<Socket>();
+  let trap: { pattern: RegExp; fault: Fault; sprung(): void } | undefined;
+  let isDown = false;
+
+  const proxy = createServer((client) => {
+    if (isDown) return void client.destroy();
+    const server = connect(Number(port), hostname);
+    for (const socket of [client, server]) {
+      sockets.add(socket.setNoDelay());
+      socket.on('error', () => {}).on('close', () => hangUp(client, server));
+    }
+    server.pipe(client);
+    client.on('data', (packet) => {
+      if (!trap?.pattern.test(packet.toString('latin1'))) return void server.write(packet);
+      const { fault, sprung } = trap;
+      trap = undefined;
+      server.unpipe(client);
+      if (fault === 'lose-request') hangUp(client, server);
+      if (fault === 'lose-answer') server.once('data', () => hangUp(client, server)).resume();
+      if (fault === 'lose-answer') server.write(packet);
+      sprung();
+    });
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    hangUp(...sockets);
+    proxy.close();
+  });
+
+  return {
+    url: Object.assign(new URL(serverUrl), { port: (proxy.address() as AddressInfo).port }).href,
+    /** Resolves when it has happened. */
+    at: (pattern: RegExp, fault: Fault) =>
+      new Promise<void>((sprung) => {
+        trap = { pattern, fault, sprung };
+      }),
+    /** Drops every connection, and those that follow. */
+    down() {
+      isDown = true;
+      hangUp(...sockets);
+    },
+    up() {
+      isDown = false;
+    },
+  };
+}
+
+function hangUp(...sockets: Socket[]): void {
+  for (const socket of sockets) socket.destroy();
+}
