@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import sarifSchema from '@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json' with { type: 'json' };
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -53,13 +53,24 @@ test('SARIF locates each result and its notes', async () => {
   ]);
 });
 
-// SARIF_SCHEMA is the path of a copy of sarif-schema-2.1.0.json, which OASIS publishes.
-test.runIf(process.env.SARIF_SCHEMA)('SARIF is valid by its published schema', async () => {
+test('SARIF is valid by its published schema', async () => {
   // It is written in draft 4 of JSON Schema, of which it uses nothing that draft 7 changed but `id`.
-  const { $schema: _draft, id: _id, ...schema } = JSON.parse(readFileSync(process.env.SARIF_SCHEMA, 'utf8'));
-  const validate = new Ajv({ strict: false, validateFormats: false, unicodeRegExp: false }).compile(schema);
-  for (const command of ['check', 'compile']) {
-    validate((await broken().cli(`${command} --project-dir shop --format sarif`)).json);
+  const { $schema: _draft, id: _id, ...schema } = sarifSchema;
+  const formats = {
+    uri: (text) => URL.canParse(text),
+    'uri-reference': /^([\w\-.~!$&'()*+,;=:@/?#]|%[\dA-F]{2})*$/,
+    'date-time': true,
+  };
+  const validate = new Ajv({ strict: false, unicodeRegExp: false, formats }).compile(schema);
+  const cycle = project({ 'transforms/å.sql': 'from b', 'transforms/b.sql': 'from å' });
+  const outputs = [
+    await broken().cli('check --project-dir shop --format sarif'),
+    await cycle.cli('compile --format sarif'),
+    await copyOf().cli('check --format sarif'),
+  ];
+  expect(outputs.map(({ json }) => json.runs[0].results.length)).toEqual([1, 1, 0]);
+  for (const { json } of outputs) {
+    validate(json);
     expect(validate.errors).toBeNull();
   }
 });

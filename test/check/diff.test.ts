@@ -22,6 +22,8 @@ test('comments and white space are no change', async () => {
   edit(shop, 'transforms/weekly/_group.yml', 'schedule', '# a remark\nschedule');
   edit(shop, 'seeds/raw_items.csv', /\n/g, '\r\n');
   expect(await modified(shop)).toEqual([]);
+  expect((await shop.cli('run -s state:modified+ --state main')).status).toBe(0);
+  expect(existsSync(join(shop.root, 'warehouse.duckdb'))).toBe(false);
   expect(await shop.cli('diff main')).toMatchObject({ status: 0, stdout: 'No changes against main.\n' });
 });
 
@@ -81,6 +83,35 @@ test('the comment leads with the link that moves a transform', async () => {
     links: { added: [{ from: 'late.customers', to: 'early.order_shipping' }], removed: [] },
     downstream: ['early.report'],
   });
+});
+
+test.each([
+  [{ at: ['04:00', '12:00'] }, 'a moves from 04:00 to 04:00 and 12:00.'],
+  [{ at: '04:00', days: ['monday', 'friday'] }, 'a moves from 04:00 to Mon/Fri 04:00.'],
+  ['0 4 * * 1-6', 'a moves from 04:00 to 04:00 except Sun.'],
+  ['0 * * * *', 'a moves from 04:00 to 24 times a day (00:00 to 23:00).'],
+  [undefined, 'a no longer runs at any tick (before: 04:00).'],
+])('a change of schedule to %j reads "%s"', async (schedule, sentence) => {
+  const shop = committed(
+    project({ 'transforms/a.sql': 'select 1', 'transforms/a.yml': { schedule: { at: '04:00' } } }),
+  );
+  const { stdout } = await shop.write({ 'transforms/a.yml': { schedule } }).cli('diff main');
+  expect(stdout.split('\n')[0]).toBe(sentence);
+});
+
+test("a large change still fits in a comment of GitHub's", async () => {
+  const name = (index) => `${'long_name_'.repeat(20)}${index}`;
+  const chain = (step) =>
+    Object.fromEntries(
+      Array.from({ length: 100 }, (_, index) => [
+        `transforms/${name(index)}.sql`,
+        `from "${name(index - step)}"`,
+      ]),
+    );
+  const shop = committed(project(chain(1))).write(chain(2));
+  const { stdout } = await shop.cli('diff main --format markdown');
+  expect(stdout).toContain('100 transforms changed');
+  expect(stdout.length).toBeLessThan(65_536);
 });
 
 test('a table that lost its writer fails while it is read and not declared', async () => {
