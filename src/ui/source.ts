@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { PROJECT_FILES, ProjectFiles } from '../compile/files.ts';
 import type { Compiled } from '../compile/index.ts';
 import { readProject } from '../compile/project.ts';
@@ -83,7 +83,8 @@ export class ProjectSource {
       return this.#compile();
     } catch (cause) {
       if (!(cause instanceof Failure)) throw cause;
-      const diagnostic = error('invalid-config', startOf('etlcraft.yml'), cause.message, cause.help ?? '');
+      const file = basename(this.#options.manifestPath ?? 'etlcraft.yml');
+      const diagnostic = error('invalid-config', startOf(file), cause.message, cause.help ?? '');
       return { manifest: undefined, diagnostics: [diagnostic] };
     }
   }

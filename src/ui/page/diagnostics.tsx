@@ -16,8 +16,8 @@ export function DiagnosticsView({ data }: { data: ProjectData }) {
       </p>
       <Command words="compile" />
       <ul class="cards">
-        {diagnostics.map((diagnostic) => (
-          <DiagnosticCard key={formatPlace(diagnostic) + diagnostic.message} diagnostic={diagnostic} />
+        {diagnostics.map((diagnostic, index) => (
+          <DiagnosticCard key={index} diagnostic={diagnostic} />
         ))}
       </ul>
       {diagnosticsLeftOut > 0 && <p class="muted">… and {diagnosticsLeftOut} more.</p>}

@@ -8,6 +8,12 @@ import type { Snapshot } from '../source.ts';
 
 const MOST_DIAGNOSTICS = 100;
 const LONGEST_EXCERPT = 300;
+const WITHHELD = {
+  message: 'a setting is wrong',
+  help: 'This file may hold passwords, so only `etlcraft compile` says more.',
+  notes: undefined,
+  excerpt: undefined,
+};
 
 export function projectData(snapshot: Snapshot, root: string, commandOptions: string): ProjectData {
   const { compiles, diagnostics, graph, hideEnv } = snapshot;
@@ -24,18 +30,18 @@ export function projectData(snapshot: Snapshot, root: string, commandOptions: st
   };
 }
 
-/** Only SQL is quoted. `etlcraft.yml` may hold passwords, and the YAML parser's complaints quote it too. */
+/** Only SQL is quoted. `etlcraft.yml` may hold passwords, and a complaint about it may repeat part of one. */
 function withoutSecrets(
   diagnostic: Diagnostic,
   lineAt: LineLookup,
   hideEnv: Snapshot['hideEnv'],
 ): ShownDiagnostic {
-  const { file, message, help, notes } = diagnostic;
-  const worded = PROJECT_FILES.includes(file) ? message.replace(/(not valid YAML):.*/s, '$1') : message;
+  const { code, file, message, help, notes } = diagnostic;
+  if (code === 'invalid-config' && PROJECT_FILES.includes(file)) return { ...diagnostic, ...WITHHELD };
   const line = SQL_EXTENSION.test(file) ? lineAt(diagnostic) : undefined;
   return {
     ...diagnostic,
-    message: hideEnv(worded),
+    message: hideEnv(message),
     help: hideEnv(help),
     notes: notes?.map((note) => ({ ...note, message: hideEnv(note.message) })),
     excerpt: line?.slice(0, LONGEST_EXCERPT),
