@@ -1,7 +1,7 @@
 import { findRoot, ProjectFiles } from '../compile/files.ts';
 import { type Compiled, compile } from '../compile/index.ts';
 import { type Project, readProject } from '../compile/project.ts';
-import { parseYaml } from '../compile/yaml.ts';
+import { parseYaml, YamlError } from '../compile/yaml-syntax.ts';
 import type { Diagnostic } from '../diagnostics/diagnostic.ts';
 import { UsageError } from '../diagnostics/failure.ts';
 import { plural } from '../diagnostics/words.ts';
@@ -60,14 +60,21 @@ export function parseVars(assignments: string[] = []): Vars {
   const entries = assignments.map((assignment) => {
     const [, name, text = ''] = /^([\w-]+)=(.*)$/s.exec(assignment) ?? [];
     if (name === undefined) throw new UsageError('--var takes name=value', 'For example: --var region=emea');
-    const document = parseYaml(text);
-    const isList = text.startsWith('[');
-    // What YAML would cut short or reshape, such as `a # b` or `a: b`, is meant as it was typed.
-    const isWhole = document.errors.length === 0 && !/(^|\s)[#*&!%|>]/.test(text.replace(/(['"]).*\1/s, ''));
-    const value = isWhole && text !== '' ? document.toJS() : text;
-    return [name, typeof value === 'object' && value !== null && !isList ? text : value];
+    return [name, parseVar(text)];
   });
   return Object.fromEntries(entries);
+}
+
+/** What YAML would refuse, cut short or reshape, such as `a # b` or `a: b`, is meant as it was typed. */
+function parseVar(text: string): unknown {
+  if (text === '' || /(^|\s)[#*&!%|>]/.test(text.replace(/(['"]).*\1/s, ''))) return text;
+  try {
+    const { value } = parseYaml(text, true);
+    return typeof value === 'object' && value !== null && !text.startsWith('[') ? text : value;
+  } catch (cause) {
+    if (cause instanceof YamlError) return text;
+    throw cause;
+  }
 }
 
 export function compileProject(cli: Cli, vars: Vars = {}): Compiled {

@@ -125,7 +125,7 @@ function checkNeeds(yaml: Yaml, declared: Dependency[], needs: number): void {
   const reason =
     contradictions.length > 0
       ? 'one upstream cannot both succeed and fail'
-      : `there are only ${declared.length}`;
+      : `it has ${declared.length === 0 ? 'none' : `only ${declared.length}`}`;
   const message = `${needs} of the \`depends_on\` entries must be satisfied, but ${reason}`;
   yaml.report(path, message, 'Lower `needs`, or change the entries.', 'unsatisfiable-dependency');
 }

@@ -18,14 +18,14 @@ export interface Discovered {
   groupFiles: Map<string, string>;
 }
 
-const GROUP_FILE = /(^|\/)_group\.ya?ml$/i;
+export const GROUP_FILE = /(^|\/)_group\.ya?ml$/i;
 
 export function discover(files: ProjectFiles, folder: string, exclude: string[]): Discovered {
   const inside = (path: string) => (folder === '.' ? path : path.slice(folder.length + 1));
   const isExcluded = globMatcher(exclude);
   const reserved = new Set([...PROJECT_FILES, 'macros', 'seeds']);
   const paths = files.list(folder, (path) => reserved.has(path) || isExcluded(inside(path)));
-  const groupOf = (path: string) => /^([^/]+)\//.exec(inside(path))?.[1] ?? 'default';
+  const groupOf = (path: string) => /^([^/]+)\//.exec(inside(path))?.[1]?.normalize() ?? 'default';
 
   const groupFiles = new Map<string, string>();
   for (const path of paths.filter((candidate) => GROUP_FILE.test(candidate))) {
@@ -53,7 +53,8 @@ export function pairWithYaml(files: ProjectFiles, paths: string[], extension: Re
   const all: Pair[] = [];
   for (const file of paths.filter((path) => extension.test(path))) {
     const base = file.replace(extension, '');
-    const pair = { file, stem: base.slice(base.lastIndexOf('/') + 1), yaml: undefined };
+    // macOS may spell an accented letter as two characters.
+    const pair = { file, stem: base.slice(base.lastIndexOf('/') + 1).normalize(), yaml: undefined };
     if (!pairs.has(base.toLowerCase())) pairs.set(base.toLowerCase(), pair);
     pairs.set(base, pair);
     all.push(pair);

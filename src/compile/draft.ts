@@ -39,6 +39,7 @@ export interface Draft {
   reads: Use[];
   testReads: Use[];
   writes: Write[];
+  drops: Use[];
   routines: Use[];
   /** Its renderings, if it is a template. */
   renderings: Rendered[] | undefined;
@@ -57,4 +58,6 @@ export interface GroupDraft {
   group: Group;
   defaults: Defaults;
   yaml: YamlFile<GroupYaml> | undefined;
+  /** Its YAML has an error, so its defaults are not known. */
+  broken: boolean;
 }

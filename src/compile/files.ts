@@ -2,12 +2,11 @@ import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'no
 import { dirname, join, resolve } from 'node:path';
 import { compareText, type Diagnostic, error, startOf } from '../diagnostics/diagnostic.ts';
 import { messageOf } from '../diagnostics/failure.ts';
-import { readText, SourceFile } from '../diagnostics/source.ts';
+import { readSource, SourceFile } from '../diagnostics/source.ts';
 
 export const PROJECT_FILES = ['etlcraft.yml', 'etlcraft.yaml'];
 export const SQL_EXTENSION = /\.sql$/i;
 export const YAML_EXTENSION = /\.ya?ml$/i;
-const MAX_FILE_BYTES = 10 * 1024 * 1024;
 
 /** The nearest folder, at or above `start`, that holds a project file. */
 export function findRoot(start: string): string | undefined {
@@ -31,9 +30,9 @@ export class ProjectFiles {
   }
 
   read(file: string): SourceFile | undefined {
-    const path = `${this.root}/${file}`;
     try {
-      if (statSync(path).size <= MAX_FILE_BYTES) return new SourceFile(file, readText(path));
+      const text = readSource(`${this.root}/${file}`);
+      if (text !== undefined) return new SourceFile(file, text);
       const help = 'Split it, or move its data into a seed or a file that the SQL reads.';
       this.diagnostics.push(
         error('limit-exceeded', startOf(file), `${file} is past the limit of 10 MB`, help),
@@ -69,7 +68,8 @@ export class ProjectFiles {
   }
 
   #follow(entry: Dirent, path: string): Pick<Dirent, 'isDirectory' | 'isFile'> | undefined {
-    return entry.isSymbolicLink() ? statSync(join(this.root, path), { throwIfNoEntry: false }) : entry;
+    if (!entry.isSymbolicLink()) return entry;
+    return this.exists(path) ? statSync(join(this.root, path)) : undefined;
   }
 
   #unreadable(file: string, cause: unknown): void {

@@ -20,9 +20,11 @@ import { indexWriters, inferLinks } from './links.ts';
 import { orderDrafts } from './order.ts';
 import { readProject } from './project.ts';
 import { checkSchedules } from './schedules.ts';
+import { resolveSearchPaths } from './search-path.ts';
 import { readGroup } from './settings.ts';
 import { readTransform } from './transform.ts';
-import { warnOfUnknownTables, warnOfUnorderedWriters } from './warnings.ts';
+import { warnOfUnknownTables } from './unknown-tables.ts';
+import { warnOfUnorderedWriters } from './unordered.ts';
 
 export interface CompileOptions {
   /** The folder that holds `etlcraft.yml`. */
@@ -68,16 +70,17 @@ function build(
   const seeds = readSeeds(compilation);
   const { drafts, groups } = readTransforms(compilation);
 
+  const isGiven = (table: string) => table in seeds || (sources !== undefined && table in sources);
+  resolveSearchPaths(drafts, isGiven);
   const writers = indexWriters(compilation, drafts, seeds);
-  const isKnown = (table: string) =>
-    writers.has(table) || table in seeds || (sources !== undefined && table in sources);
-  inferLinks(compilation, drafts, writers, isKnown);
+  const isKnown = (table: string) => writers.has(table) || isGiven(table);
+  inferLinks(compilation, drafts, writers);
   declareDependencies(drafts, groups);
   checkSchedules(drafts, groups, diagnostics);
   warnOfUnknownTables(compilation, drafts, writers, [...writers.keys(), ...Object.keys(seeds)], isKnown);
   const ordered = orderDrafts(drafts, groups, diagnostics);
   if (!ordered) return undefined;
-  warnOfUnorderedWriters(compilation, ordered, writers);
+  warnOfUnorderedWriters(ordered, writers, diagnostics);
   return {
     version: MANIFEST_VERSION,
     project: name,

@@ -14,6 +14,11 @@ export interface Writer {
 /** By printed name of the table. */
 export type Writers = Map<string, Writer[]>;
 
+/** Whether two writes of one table both claim to create it. */
+export function clash(one: Write, other: Write): boolean {
+  return Boolean(one.creates && other.creates) && !(one.ifNotExists && other.ifNotExists);
+}
+
 export function indexWriters(
   { diagnostics }: Compilation,
   drafts: Draft[],
@@ -34,7 +39,7 @@ export function indexWriters(
     }
     const [first, ...others] = all.filter(({ write }) => write.creates);
     for (const { draft, write } of others) {
-      if (!first || (first.write.ifNotExists && write.ifNotExists)) continue;
+      if (!first || !clash(first.write, write)) continue;
       const message = `${first.draft.id} and ${draft.id} both create ${table}`;
       const help = 'Give each its own table, or let one create it and the other insert into it.';
       diagnostics.push(
@@ -46,12 +51,7 @@ export function indexWriters(
 }
 
 /** Gives each transform the links that its tables and calls imply, and its final `reads`. */
-export function inferLinks(
-  compilation: Compilation,
-  drafts: Draft[],
-  writers: Writers,
-  isKnown: (table: string) => boolean,
-): void {
+export function inferLinks(compilation: Compilation, drafts: Draft[], writers: Writers): void {
   const routines = new Map<string, Draft[]>();
   for (const draft of drafts) {
     for (const { name } of draft.routines) append(routines, name, draft);
@@ -64,7 +64,6 @@ export function inferLinks(
       links.set(upstream, { transform: upstream.id, kind: 'link', type: 'success', followed, via, place });
     };
     for (const use of draft.reads) {
-      if (use.alternatives && !isKnown(use.name)) use.name = use.alternatives.find(isKnown) ?? use.name;
       for (const writer of writers.get(use.name) ?? []) link(writer.draft, use.name, use.place);
     }
     for (const { name, place, creates } of draft.writes) {

@@ -108,7 +108,9 @@ function cycleAbove(start: Vertex): Step[] {
 
 function describeCycle(cycle: Step[]): Diagnostic {
   const shown = cycle.slice(0, MOST_STEPS_SHOWN);
-  const labels = [...shown.map((step) => step.from.label), ...(shown.length < cycle.length ? ['...'] : [])];
+  // A group's start and end share a label.
+  const names = shown.map(({ from }) => from.label).filter((label, index, all) => label !== all[index - 1]);
+  const labels = shown.length < cycle.length ? [...names, '...'] : names;
   const path = [...labels, labels[0]].join(' -> ');
   const notes = cycle.flatMap(({ from, dependency }) =>
     dependency ? note(dependency.place, `${from.label} ${describeStep(from, dependency)}`) : [],

@@ -18,6 +18,7 @@ export function readGroup(compilation: Compilation, file: string | undefined): G
   const inherited = { tags: [], template: project.yaml.value.template };
   return {
     yaml,
+    broken: file !== undefined && !yaml,
     group: { ...(schedule && { schedule }), rerun_roots, catch_up, paused, gates: [] },
     defaults: readDefaults(compilation, yaml, inherited),
   };

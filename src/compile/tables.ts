@@ -98,8 +98,11 @@ function collect(draft: Draft, { rendered, script }: Reading): void {
   for (const use of script.reads.filter(isKnown)) {
     draft.reads.push({ name: use.table, place: rendered.placeAt(use.start), alternatives: use.alternatives });
   }
-  for (const { table, start, creates, ifNotExists, effect } of script.writes.filter(isKnown)) {
-    draft.writes.push({ name: table, place: rendered.placeAt(start), creates, ifNotExists });
+  for (const { table, start, alternatives } of script.drops.filter(isKnown)) {
+    draft.drops.push({ name: table, place: rendered.placeAt(start), alternatives });
+  }
+  for (const { table, start, alternatives, creates, ifNotExists, effect } of script.writes.filter(isKnown)) {
+    draft.writes.push({ name: table, place: rendered.placeAt(start), alternatives, creates, ifNotExists });
     if (effect === 'change') continue;
     const key = effect === 'replace' ? 'replaces' : 'appends';
     transform[key] ??= [];
@@ -186,8 +189,8 @@ function addOutput(
   else transform.appends = [table];
 }
 
-function checkMaterialization({ yaml, transform }: Draft): void {
-  if (!yaml) return;
+function checkMaterialization({ yaml, transform, broken }: Draft): void {
+  if (!yaml || broken) return;
   if (yaml.value.materialize && !transform.materialize) {
     const help = 'Remove the key, or cut the SQL down to its SELECT.';
     yaml.report(['materialize'], '`materialize` applies only to a file that is one bare query', help);

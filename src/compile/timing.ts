@@ -2,7 +2,8 @@ import { messageOf } from '../diagnostics/failure.ts';
 import { suggest } from '../diagnostics/suggest.ts';
 import { plural } from '../diagnostics/words.ts';
 import type { Schedule, Timing } from '../manifest/types.ts';
-import { closestTicks, parseCron } from '../schedule/calendar.ts';
+import { closestTicks } from '../schedule/calendar.ts';
+import { closestDates, cronTimes } from '../schedule/cron.ts';
 import { DAY, MINUTE, parseDuration, parseTimeOfDay, WEEKDAYS } from '../schedule/time.ts';
 import type { Quantity, ScheduleYaml, SharedYaml } from './config.ts';
 import { asList, type Path, type YamlFile } from './yaml.ts';
@@ -50,7 +51,7 @@ function readCron(yaml: Yaml, text: string): Timing | undefined {
   }
   const cron = fields.join(' ');
   try {
-    if (parseCron(cron, 'UTC').nextRun(new Date(0))) return { cron };
+    if (cronTimes(cron).length > 0 && Number.isFinite(closestDates(cron))) return { cron };
     return refuse('this cron string names a date that never comes', 'Check its day and month.');
   } catch (cause) {
     return refuse(`this is not a cron string: ${messageOf(cause).replace(/^CronPattern: /, '')}`);

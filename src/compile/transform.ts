@@ -32,10 +32,11 @@ export function readTransform(
     id: `${group}.${name}`,
     transform,
     yaml,
-    broken: !source || (found.yaml !== undefined && !yaml),
+    broken: !source || groupNamed(group).broken || (found.yaml !== undefined && !yaml),
     reads: [],
     testReads: [],
     writes: [],
+    drops: [],
     routines: [],
     renderings: undefined,
   };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Colors } from 'picocolors/types.js';
 import { type Diagnostic, formatPlace, type Place } from './diagnostic.ts';
-import { readText } from './source.ts';
+import { readSource } from './source.ts';
 
 /** The text of the line at a place, if it can be had. */
 export type LineLookup = (place: Place) => string | undefined;
@@ -14,7 +14,7 @@ export function lineLookup(root: string, texts = new Map<string, string>()): Lin
   return ({ file, line }) => {
     if (!files.has(file)) {
       try {
-        files.set(file, (texts.get(file) ?? readText(join(root, file))).split('\n'));
+        files.set(file, (texts.get(file) ?? readSource(join(root, file)) ?? '').split('\n'));
       } catch {
         files.set(file, []);
       }

@@ -1,11 +1,33 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import type { Place } from './diagnostic.ts';
 
+const MAX_SOURCE_BYTES = 10 * 1024 * 1024;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
+let scratch: Buffer | undefined;
 
 /** The text of a UTF-8 file, with the same line ends wherever it was saved. Throws on other encodings. */
 export function readText(path: string): string {
-  const text = utf8.decode(readFileSync(path));
+  return decode(readFileSync(path));
+}
+
+/** Like `readText`, but undefined for a file of more than 10 MB. One buffer serves all, which spares a stat. */
+export function readSource(path: string): string | undefined {
+  scratch ??= Buffer.allocUnsafeSlow(MAX_SOURCE_BYTES + 1);
+  const descriptor = openSync(path, 'r');
+  try {
+    for (let size = 0; size <= MAX_SOURCE_BYTES; ) {
+      const count = readSync(descriptor, scratch, size, scratch.length - size, null);
+      if (count === 0) return decode(scratch.subarray(0, size));
+      size += count;
+    }
+    return undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function decode(bytes: Uint8Array): string {
+  const text = utf8.decode(bytes);
   return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
 }
 

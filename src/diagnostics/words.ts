@@ -1,5 +1,6 @@
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  // toLocaleString would load the locale data, which takes longer than compiling a small project.
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** "a, b and c", cut short after `most` items. */

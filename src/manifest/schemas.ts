@@ -26,3 +26,9 @@ export function schemaErrors(name: SchemaName, value: unknown): ErrorObject[] {
   ajv.validate(`${name}.json`, value);
   return (ajv.errors ?? []).filter((error) => error.keyword !== 'if');
 }
+
+/** The kinds of YAML file that have this key at their top level. */
+export function filesWithKey(key: string): string[] {
+  const homes = [project, group, transform].filter(({ properties }) => Object.hasOwn(properties, key));
+  return homes.map(({ title }) => title);
+}

@@ -117,7 +117,9 @@ function matching(graph: Graph, { method, value }: Term, facts: Facts): Node[] {
   const nodes = graph.nodes.filter((node) => labels(node).some((label) => wildcardMatch(pattern, label)));
   if (nodes.length > 0) return nodes;
   const known = new Set(method === 'name' ? graph.knownNames() : graph.nodes.flatMap(labels));
-  const help = suggest(value, known, 'Run `etlcraft ls` to see every transform.');
+  const otherwise =
+    method === 'table' ? 'It selects the writers of a table.' : 'Run `etlcraft ls` to see them all.';
+  const help = suggest(value, known, otherwise);
   throw new UsageError(`\`${method === 'name' ? '' : `${method}:`}${value}\` matches no transform`, help);
 }
 

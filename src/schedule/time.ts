@@ -93,9 +93,18 @@ export function formatInstant(instant: number, timeZone: string): string {
 export function instantOf(date: string, time: string, timeZone: string): number {
   const asUtc = Date.parse(`${date}T${time}Z`);
   if (timeZone === 'UTC') return asUtc;
+  // The offset of the day before holds unless the clocks have changed, and asking croner takes far longer.
+  const dayBefore = asUtc - DAY;
+  const guess = asUtc - (Date.parse(`${localTime(dayBefore, timeZone)}Z`) - dayBefore);
+  if (localTime(guess, timeZone) === `${date} ${time}:00`) return guess;
   const pattern = [time.slice(3), time.slice(0, 2), date.slice(8), date.slice(5, 7)].map(Number).join(' ');
   const next = new Cron(`${pattern} *`, { timezone: timeZone }).nextRun(new Date(asUtc - 2 * DAY));
   return next?.getTime() ?? asUtc;
+}
+
+/** Two times inside one gap fall on the same instant, which is given once. */
+export function instantsOf(date: string, times: string[], timeZone: string): number[] {
+  return [...new Set(times.map((time) => instantOf(date, time, timeZone)))];
 }
 
 /** An ISO time, or a time of day on `today`. Without an offset it is in the given zone. */

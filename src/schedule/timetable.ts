@@ -1,4 +1,4 @@
-import { append, type Graph, inOrder, isRoot, type Node, type Unit, unitKey } from '../manifest/graph.ts';
+import { append, type Graph, isRoot, type Node, type Unit, unitKey } from '../manifest/graph.ts';
 import type { Group, Schedule } from '../manifest/types.ts';
 import { Calendar, fingerprint } from './calendar.ts';
 import { addDays, localDate } from './time.ts';
@@ -30,12 +30,19 @@ export interface TickPlan {
   held: Hold[];
 }
 
+const UNREACHED = 0;
+const RUNS = 1;
+const HELD = 2;
+
 /** What each tick runs: a function of the manifest, the pauses and the calendar alone. */
 export class Timetable {
   readonly graph: Graph;
   readonly triggers: Trigger[];
   readonly #timeZone: string;
   readonly #paused: boolean[];
+  /** By node index: the unpaused transforms that follow it, and its group. */
+  readonly #followers: number[][];
+  readonly #groupOf: string[];
   readonly #byKey = new Map<string, Trigger>();
   /** By node index, for the one date last asked about. */
   #holds = { date: '', holds: [] as (Hold | undefined)[] };
@@ -48,6 +55,12 @@ export class Timetable {
       const inYaml = transform.paused || graph.groups.get(transform.group)?.paused;
       return Boolean(inYaml) || pauses.has(`transform:${id}`) || pauses.has(`group:${transform.group}`);
     });
+    this.#groupOf = graph.nodes.map(({ transform }) => transform.group);
+    this.#followers = graph.nodes.map(({ downstream }) =>
+      downstream
+        .filter(({ to, dependency }) => dependency.followed && !this.isPaused(to))
+        .map(({ to }) => to.index),
+    );
     const calendars = new Map<string, Calendar>();
     for (const node of graph.nodes) this.#attach(node, calendars);
     this.triggers = [...this.#byKey.values()];
@@ -85,26 +98,30 @@ export class Timetable {
   plan(triggers: Trigger[], at: number): TickPlan {
     const date = localDate(at, this.#timeZone);
     const holds = this.#holdsOn(date);
-    const firing = new Set(triggers.flatMap((trigger) => trigger.fires));
-    const isHeld = (node: Node) => (holds[node.index]?.until ?? at) > at && !firing.has(node);
-    const reached = new Set(firing);
-    const searched = new Set<Node>();
-    // A set's iterator also visits what is added on the way.
-    for (const node of reached) {
-      for (const { to, dependency } of node.downstream) {
-        if (!dependency.followed || this.isPaused(to)) continue;
-        reached.add(to);
-        if (to.transform.group === node.transform.group || searched.has(to) || isHeld(to)) continue;
-        for (const root of this.#rootsToRerun(to, date, at, searched)) reached.add(root);
+    // Flags by node index, since a large plan spends most of its time asking for them.
+    const state = new Uint8Array(this.graph.nodes.length);
+    const searched = new Uint8Array(this.graph.nodes.length);
+    const reached: number[] = [];
+    const reach = (index: number, isFiring: boolean) => {
+      if (state[index] !== UNREACHED) return;
+      state[index] = !isFiring && (holds[index]?.until ?? at) > at ? HELD : RUNS;
+      reached.push(index);
+    };
+    for (const { index } of triggers.flatMap((trigger) => trigger.fires)) reach(index, true);
+    // The loop also visits what is added on the way.
+    for (const from of reached) {
+      for (const to of this.#followers[from] ?? []) {
+        reach(to, false);
+        if (searched[to] || state[to] === HELD || this.#groupOf[to] === this.#groupOf[from]) continue;
+        for (const root of this.#rootsToRerun(to, date, at, searched)) reach(root.index, false);
       }
     }
-    const ordered = inOrder(reached);
-    return {
-      at,
-      triggers,
-      transforms: ordered.filter((node) => !isHeld(node)),
-      held: ordered.filter(isHeld).map((node) => holds[node.index] as Hold),
-    };
+    const plan: TickPlan = { at, triggers, transforms: [], held: [] };
+    for (const index of Uint32Array.from(reached).sort()) {
+      if (state[index] === HELD) plan.held.push(holds[index] as Hold);
+      else plan.transforms.push(this.graph.nodes[index] as Node);
+    }
+    return plan;
   }
 
   /** The first tick after an instant that runs any of these transforms, looking about a year ahead. */
@@ -183,19 +200,20 @@ export class Timetable {
     return holds;
   }
 
-  /** The roots that feed `entered` inside its group, if that group's schedule is done for the day. */
-  #rootsToRerun(entered: Node, date: string, at: number, searched: Set<Node>): Node[] {
+  /** The roots that feed a transform inside its group, if that group's schedule is done for the day. */
+  #rootsToRerun(index: number, date: string, at: number, searched: Uint8Array): Node[] {
+    const entered = this.graph.nodes[index] as Node;
     const { group } = entered.transform;
     const trigger = this.#byKey.get(`group:${group}`);
     const lastTick = trigger?.calendar.ticksOn(date).at(-1);
-    searched.add(entered);
+    searched[index] = 1;
     if (lastTick === undefined || lastTick > at || !this.graph.groups.get(group)?.rerun_roots) return [];
     const feeding = [entered];
     for (const node of feeding) {
       for (const { from, dependency } of node.upstream) {
         if (!dependency.followed || from.transform.group !== group) continue;
-        if (searched.has(from) || this.isPaused(from)) continue;
-        searched.add(from);
+        if (searched[from.index] || this.isPaused(from)) continue;
+        searched[from.index] = 1;
         feeding.push(from);
       }
     }

@@ -11,8 +11,7 @@ export function readDrop(reader: Reader, verb: number, to: number): void {
   const first = tokens.skip(object + 1, 'if', 'exists');
   reader.statement.kind = kind === 'secret' ? 'setting' : 'drop';
   if (kind === 'table' || kind === 'view') {
-    for (const name of reader.nameList(first, to))
-      reader.ledger.drop(reader.target(reader.existing(name)).table);
+    for (const name of reader.nameList(first, to)) reader.ledger.drop(reader.target(reader.existing(name)));
   } else if (kind === 'schema') {
     for (const { parts } of reader.nameList(first, to))
       reader.ledger.dropAll(reader.namespace.prefixOf(parts));

@@ -1,4 +1,4 @@
-import type { Statement, TableUse, TableWrite } from './types.ts';
+import type { Script, Statement, TableUse, TableWrite } from './types.ts';
 
 /** `none` leaves the rows alone, as ALTER TABLE and CREATE TABLE IF NOT EXISTS do. */
 export type Effect = TableWrite['effect'] | 'none';
@@ -27,7 +27,9 @@ export class Ledger {
   private readonly written = new Map<string, Written>();
   /** Tables hidden by a temporary one of the same name, as can happen in Snowflake. */
   private hidden: Map<string, Written> | undefined;
-  private dropped: Set<string> | undefined;
+  private dropped: Map<string, TableUse> | undefined;
+  /** Those of the dropped tables that the script had created. */
+  private workTables: Set<string> | undefined;
 
   hasCreated(table: string): boolean {
     return this.written.get(table)?.creation !== undefined;
@@ -71,12 +73,15 @@ export class Ledger {
 
   /** Drops every table whose printed name starts with `prefix`. */
   dropAll(prefix: string): void {
-    for (const table of this.written.keys()) if (table.startsWith(prefix)) this.drop(table);
+    for (const [table, { use }] of this.written) if (table.startsWith(prefix)) this.drop(use);
   }
 
-  drop(table: string): void {
-    this.dropped ??= new Set();
-    this.dropped.add(table);
+  drop(use: TableUse): void {
+    const { table } = use;
+    this.dropped ??= new Map();
+    this.workTables ??= new Set();
+    this.dropped.set(table, use);
+    if (this.hasCreated(table)) this.workTables.add(table);
     const entry = this.written.get(table);
     if (entry === undefined) return;
     // Changing a table before dropping it still needed someone else to create it.
@@ -90,7 +95,7 @@ export class Ledger {
   rename(from: TableUse, to: TableUse, kind: Creation['creates']): void {
     const moved = this.written.get(from.table);
     this.read(from);
-    this.drop(from.table);
+    this.drop(from);
     const creates = moved?.creation?.creates ?? kind;
     const creation = { creates, temporary: moved?.creation?.temporary ?? false, ifNotExists: false };
     this.written.set(to.table, { use: to, creation, effect: 'replace', fillers: moved?.fillers ?? [] });
@@ -106,7 +111,7 @@ export class Ledger {
   }
 
   /** What is left when the script ends. Also marks the statements whose rows count. */
-  close(): { reads: TableUse[]; writes: TableWrite[] } {
+  close(): Pick<Script, 'reads' | 'writes' | 'drops'> {
     for (const [table, entry] of this.hidden ?? []) this.written.set(table, entry);
     const writes: TableWrite[] = [];
     for (const entry of this.written.values()) {
@@ -115,7 +120,10 @@ export class Ledger {
       this.needed.delete(entry.use.table);
       for (const statement of entry.fillers) statement.countsRows = true;
     }
-    return { reads: inScriptOrder([...this.needed.values()]), writes: inScriptOrder(writes) };
+    const drops = [...(this.dropped?.values() ?? [])].filter(
+      ({ table }) => !this.written.has(table) && !this.workTables?.has(table),
+    );
+    return { reads: inScriptOrder([...this.needed.values()]), writes: inScriptOrder(writes), drops };
   }
 }
 

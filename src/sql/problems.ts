@@ -7,17 +7,17 @@ function invalid(start: number, message: string, help: string): SqlProblem {
 }
 
 export function unclosed(start: number, what: string, closer: string): SqlProblem {
-  return invalid(start, `This ${what} is never closed.`, `Close it with ${closer}.`);
+  return invalid(start, `this ${what} is never closed`, `Close it with ${closer}.`);
 }
 
 export function strayBracket(start: number, bracket: string): SqlProblem {
-  return invalid(start, `This ${bracket} closes nothing.`, 'Remove it, or add its opening bracket.');
+  return invalid(start, `this ${bracket} closes nothing`, 'Remove it, or add its opening bracket.');
 }
 
 export function nulCharacter(start: number): SqlProblem {
   return invalid(
     start,
-    'The file holds a NUL character.',
+    'this file holds a NUL character',
     'Save it as UTF-8 text; it may be UTF-16 or binary.',
   );
 }
@@ -26,8 +26,16 @@ export function clientCommand(sql: string, start: number): SqlProblem {
   const command = /^.[\w!.]*/s.exec(sql.slice(start, start + 40))?.[0];
   return invalid(
     start,
-    `${command} is a command of a SQL client, and the warehouse cannot execute it.`,
+    `${command} is a command of a SQL client, and the warehouse cannot execute it`,
     'Remove the command or, if this file is not a transform, list it under `exclude` in etlcraft.yml.',
+  );
+}
+
+export function jinjaBlock(start: number): SqlProblem {
+  return invalid(
+    start,
+    "this is a block of dbt's Jinja, and templates here are Handlebars",
+    'Write {{#if is_incremental}} ... {{/if}} or {{#each vars.list}} ... {{/each}}.',
   );
 }
 
@@ -35,7 +43,7 @@ export function nestedTooDeeply(start: number): SqlProblem {
   return {
     code: 'limit-exceeded',
     start,
-    message: 'Brackets are nested past the limit of 1,000 levels.',
+    message: 'brackets are nested past the limit of 1,000 levels',
     help: 'Move inner queries into common table expressions or into transforms of their own.',
   };
 }

@@ -15,9 +15,9 @@ export function readScript(sql: string, naming: Naming): Script {
   const namespace = namespaceOf(naming);
   const tokens = sql.length <= REUSED_CAPACITY ? reusedTokens : new Tokens(REUSED_CAPACITY);
   const problem = tokenize(sql, namespace.rules, tokens);
-  if (problem) return { statements: [], reads: [], writes: [], routines: [], opaque: [], problem };
+  if (problem) return { statements: [], reads: [], writes: [], drops: [], routines: [], opaque: [], problem };
   const reader = new Reader(tokens, namespace);
   const statements = readStatements(reader);
-  const { reads, writes } = reader.ledger.close();
-  return { statements, reads, writes, routines: [...reader.routines.values()], opaque: reader.opaque };
+  const { reads, writes, drops } = reader.ledger.close();
+  return { statements, reads, writes, drops, routines: [...reader.routines.values()], opaque: reader.opaque };
 }

@@ -106,8 +106,9 @@ class Tokenizer {
         return this.startsClientCommand(at) ? this.clientCommand(at) : this.emit(DOT, at, at + 1);
       case '(':
       case '[':
-      case '{':
         return this.open(at);
+      case '{':
+        return this.sql[at + 1] === '%' ? this.fail(problems.jinjaBlock(at)) : this.open(at);
       case ')':
       case ']':
       case '}':

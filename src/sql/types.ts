@@ -93,6 +93,8 @@ export interface Script {
   /** One entry per table, in order of first mention; likewise `writes`. */
   reads: TableUse[];
   writes: TableWrite[];
+  /** The tables of others that it drops, or renames away, and does not put back. */
+  drops: TableUse[];
   /** The routines that it creates and that outlive it. */
   routines: RoutineUse[];
   opaque: OpaqueSql[];

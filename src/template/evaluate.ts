@@ -52,6 +52,12 @@ function fieldOf(value: unknown, name: string, path: string): unknown {
   throw new UsageError(`\`${path}\` is not defined`, suggest(name, known, otherwise));
 }
 
+function wrongArity(helper: string, arity: number[]): UsageError {
+  const count = `${arity.join(' or ')} argument${arity.at(-1) === 1 ? '' : 's'}`;
+  const help = 'Write {{ literal vars.x }}, and put an inner call in brackets: {{ literal (env "NAME") }}.';
+  return new UsageError(`\`${helper}\` takes ${count}`, help);
+}
+
 /** Gives the values of Handlebars expressions, and notes in the output which names they used. */
 export class Evaluator {
   readonly #values: Values;
@@ -73,10 +79,7 @@ export class Evaluator {
         suggest(name, known, `Helpers: ${known.join(', ')}.`),
       );
     }
-    if (!arity.includes(params.length)) {
-      const help = 'Put an inner call in brackets, as in {{ literal (env "NAME") }}.';
-      throw new UsageError(`\`${name}\` takes ${arity.join(' or ')} argument(s)`, help);
-    }
+    if (!arity.includes(params.length)) throw wrongArity(name, arity);
     const [first, second] = params.map((param) => this.value(param, scope));
     return this.#helper(name, first, second);
   }
@@ -128,6 +131,8 @@ export class Evaluator {
     if (name === 'target') return rest.length === 0 ? target.name : descend(target);
     if (name === 'env' && rest.length === 1)
       return readEnv(String(rest[0]), undefined, env, this.#output.secrets);
+    const arity = HELPER_ARITY.get(name);
+    if (arity) throw wrongArity(name, arity);
     const help = hasField(vars, name)
       ? `Did you mean \`vars.${name}\`?`
       : suggest(name, TOP_NAMES, `A template can name ${TOP_NAMES.join(', ')}. ${NOT_A_TEMPLATE}`);

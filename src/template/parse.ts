@@ -18,35 +18,54 @@ export const NOT_A_TEMPLATE =
 
 // Loaded on first use, since most projects have few templates or none.
 const require = createRequire(import.meta.url);
-let handlebars: typeof Handlebars | undefined;
-const programs = new WeakMap<SourceFile, hbs.AST.Program>();
+type Parser = typeof Handlebars & { Parser: { lexer: { matched: string; match: string } } };
+let handlebars: Parser | undefined;
+// The syntax tree takes a kilobyte for each expression, and nesting takes the parser quadratic time.
+const MAX_EXPRESSIONS = 50_000;
+const MAX_DEPTH = 100;
 
 export function parseTemplate(source: SourceFile): hbs.AST.Program {
-  handlebars ??= require('handlebars') as typeof Handlebars;
+  const unclosed = scan(source);
+  handlebars ??= require('handlebars') as Parser;
   try {
-    const program = programs.get(source) ?? handlebars.parse(source.text);
-    programs.set(source, program);
-    return program;
+    return handlebars.parse(source.text);
   } catch (cause) {
-    throw syntaxError(source, cause);
+    const { matched, match } = handlebars.Parser.lexer;
+    if (unclosed === undefined || !/got 'EOF'$/.test(messageOf(cause))) {
+      throw syntaxError(source, cause, matched.length - match.length);
+    }
+    const help = 'End each {{#if}} with {{/if}} and each {{#each}} with {{/each}}.';
+    throw new TemplateError(source.placeAt(unclosed), 'this template block is never closed', help);
   }
 }
 
-function syntaxError(source: SourceFile, cause: unknown): TemplateError {
+/** Refuses a template that is past a limit. Gives the offset of the innermost block that stays open. */
+function scan(source: SourceFile): number | undefined {
+  const open: { offset: number; depth: number }[] = [];
+  let count = 0;
+  for (const { 1: sign, 2: body = '', index } of source.text.matchAll(/\{\{~?\s*([#/!]|else )?([^}]*)/g)) {
+    if (sign === '#') open.push({ offset: index, depth: (open.at(-1)?.depth ?? 0) + 1 });
+    else if (sign === '/') open.pop();
+    const block = open.at(-1);
+    if (block && sign === 'else ') block.depth++;
+    const calls = sign !== '!' && body.length > MAX_DEPTH ? body.split('(', MAX_DEPTH + 2).length - 1 : 0;
+    const isTooDeep = Math.max(block?.depth ?? 0, calls) > MAX_DEPTH;
+    if (++count <= MAX_EXPRESSIONS && !isTooDeep) continue;
+    const message = `this template is past the limit of ${isTooDeep ? '100 levels' : '50,000 expressions'}`;
+    throw new TemplateError(source.placeAt(index), message, `Split it. ${NOT_A_TEMPLATE}`);
+  }
+  return open.at(-1)?.offset;
+}
+
+/** `reached` is the offset of the token at which the parser stopped. */
+function syntaxError(source: SourceFile, cause: unknown, reached: number): TemplateError {
   const text = messageOf(cause);
   const { lineNumber, column = 0 } = cause as { lineNumber?: number; column?: number };
   if (lineNumber !== undefined) {
     const place = { file: source.file, line: lineNumber, column: column + 1 };
     return new TemplateError(place, text.replace(/ - \d+:\d+$/, ''), 'Close each block with its own name.');
   }
-  if (/got 'EOF'$/.test(text)) {
-    const opener = Math.max(source.text.lastIndexOf('{{#'), 0);
-    const help = 'End each {{#if}} with {{/if}} and each {{#each}} with {{/each}}.';
-    return new TemplateError(source.placeAt(opener), 'a template block is never closed', help);
-  }
-  // The parser gives only a line, so point at the nearest opening braces.
-  const line = Number(/on line (\d+)/.exec(text)?.[1] ?? 1);
-  const offset = Math.max(source.text.lastIndexOf('{{', source.offsetOf(line + 1, 1) - 1), 0);
+  const offset = Math.max(source.text.lastIndexOf('{{', reached), 0);
   const isDbt = /^\{\{-?\s*(ref|source|config|var)\(/.test(source.text.slice(offset, offset + 20));
   const help = isDbt
     ? 'This looks like dbt. Name tables directly, and write {{ vars.x }} for a variable.'

@@ -12,6 +12,9 @@ const MAX_MACRO_DEPTH = 50;
 const MAX_OUTPUT = 50_000_000;
 const MAX_STEPS = 1_000_000;
 
+/** Only macros are rendered often enough to be worth the memory. */
+const parsedMacros = new WeakMap<SourceFile, hbs.AST.Program>();
+
 /**
  * Renders a Handlebars template, or throws a `TemplateError`. The syntax tree is interpreted here, not
  * compiled by Handlebars, so that the output maps back to the user's files and no template runs as code.
@@ -19,7 +22,13 @@ const MAX_STEPS = 1_000_000;
 export function render(source: SourceFile, values: Values, macros: Macros): Rendered {
   if (!source.text.includes('{{')) return Rendered.verbatim(source);
   const renderer = new Renderer(source, values, macros);
-  renderer.program(parseTemplate(source), source, undefined);
+  try {
+    renderer.program(parseTemplate(source), source, undefined);
+  } catch (cause) {
+    if (!(cause instanceof RangeError)) throw cause;
+    const message = 'with its macros, this template is nested too deeply';
+    throw new TemplateError(source.placeAt(0), message, 'Flatten its blocks and calls.');
+  }
   return renderer.output;
 }
 
@@ -145,8 +154,10 @@ class Renderer {
     }
     const [context] = node.params;
     const pairs = node.hash?.pairs ?? [];
+    const program = parsedMacros.get(macro) ?? parseTemplate(macro);
+    parsedMacros.set(macro, program);
     this.#macroDepth++;
-    this.program(parseTemplate(macro), macro, {
+    this.program(program, macro, {
       parent: scope,
       value: context && this.#evaluator.value(context, scope),
       locals: new Map(pairs.map((pair) => [pair.key, this.#evaluator.value(pair.value, scope)])),

@@ -9,12 +9,15 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
-import { PROJECT_FILES, ProjectFiles, SQL_EXTENSION } from '../../compile/files.ts';
+import { GROUP_FILE } from '../../compile/discover.ts';
+import { PROJECT_FILES, ProjectFiles, SQL_EXTENSION, YAML_EXTENSION } from '../../compile/files.ts';
 import { messageOf, UsageError } from '../../diagnostics/failure.ts';
-import { plural, shellWord } from '../../diagnostics/words.ts';
+import { listed, plural, shellWord } from '../../diagnostics/words.ts';
 import type { Cli } from '../cli.ts';
 import { EXIT } from '../io.ts';
 import { packageFile } from '../package.ts';
+
+const IGNORE = 'Add .etlcraft/ and *.duckdb to .gitignore.';
 
 export default function init(cli: Cli, _options: unknown, dir = cli.options.projectDir ?? '.'): number {
   const folder = cli.resolve(dir);
@@ -24,10 +27,12 @@ export default function init(cli: Cli, _options: unknown, dir = cli.options.proj
       'Run `etlcraft compile` there, or name another folder.',
     );
   }
-  const scripts = new ProjectFiles(folder).list('.').filter((file) => SQL_EXTENSION.test(file));
+  const present = new ProjectFiles(folder).list('.');
+  const scripts = present.filter((file) => SQL_EXTENSION.test(file));
+  const kept = scripts.length > 0 ? [] : templateFiles().filter((file) => existsSync(join(folder, file)));
   let created: string[];
   try {
-    created = scripts.length > 0 ? adopt(folder, scripts) : copyTemplate(folder);
+    created = scripts.length > 0 ? adopt(folder, scripts, present) : copyTemplate(folder, kept);
   } catch (cause) {
     throw new UsageError(
       `cannot create a project in ${folder}: ${messageOf(cause)}`,
@@ -39,36 +44,54 @@ export default function init(cli: Cli, _options: unknown, dir = cli.options.proj
     cli.printJson({ folder, created });
   } else if (scripts.length > 0) {
     cli.print([
-      `Found ${plural(scripts.length, 'SQL file')}, and wrote etlcraft.yml. Add .etlcraft/ and *.duckdb to .gitignore.`,
+      `Found ${plural(scripts.length, 'SQL file')}, and wrote etlcraft.yml. ${IGNORE}`,
       `Next: ${go}etlcraft compile`,
     ]);
   } else {
-    cli.print([`Created a small shop project in ${folder}.`, `Next: ${go}etlcraft run`]);
+    const ignore = kept.includes('.gitignore') ? ` ${IGNORE}` : '';
+    cli.print(`Created a small shop project in ${folder}.`);
+    if (kept.length > 0) cli.print(`Kept your ${listed(kept)}.${ignore}`);
+    cli.print(`Next: ${go}etlcraft run`);
   }
   return EXIT.done;
 }
 
-function adopt(folder: string, scripts: string[]): string[] {
+function adopt(folder: string, scripts: string[], present: string[]): string[] {
   const isConventional = scripts.every((file) => /^(transforms|macros)\//.test(file));
   const settings = { name: basename(folder) || 'project', transforms: isConventional ? 'transforms' : '.' };
+  const exclude = isConventional ? [] : yamlOfOtherTools(scripts, present);
   const hint = '# exclude: [scratch/**]   # files that are not transforms\n';
-  writeFileSync(join(folder, 'etlcraft.yml'), stringify(settings) + hint, { flag: 'wx' });
+  const text = exclude.length > 0 ? stringify({ ...settings, exclude }) : stringify(settings) + hint;
+  writeFileSync(join(folder, 'etlcraft.yml'), text, { flag: 'wx' });
   return ['etlcraft.yml'];
 }
 
-function copyTemplate(folder: string): string[] {
+/** As globs. YAML that belongs to no script would not compile. */
+function yamlOfOtherTools(scripts: string[], present: string[]): string[] {
+  const stems = new Set(scripts.map((file) => file.replace(SQL_EXTENSION, '').toLowerCase()));
+  return present
+    .filter((file) => YAML_EXTENSION.test(file) && !GROUP_FILE.test(file) && !file.startsWith('seeds/'))
+    .filter((file) => !stems.has(file.replace(YAML_EXTENSION, '').toLowerCase()))
+    .map((file) => file.replace(/[!()*[\]{|}]/g, '?'));
+}
+
+/** By the names that they get in a project: npm does not ship a file named .gitignore. */
+function templateFiles(): string[] {
   const template = packageFile('project-template');
-  const created: string[] = [];
-  for (const file of readdirSync(template, { recursive: true, encoding: 'utf8' }).sort()) {
-    // Left over if someone ran the template where it lies.
-    if (/^\.etlcraft|\.duckdb/.test(file)) continue;
-    // npm does not ship a file named .gitignore.
-    const name = file === '_gitignore' ? '.gitignore' : file;
-    const destination = join(folder, name);
-    if (statSync(join(template, file)).isDirectory() || existsSync(destination)) continue;
-    mkdirSync(dirname(destination), { recursive: true });
-    copyFileSync(join(template, file), destination, constants.COPYFILE_EXCL);
-    created.push(name);
+  // These are left over if someone ran the template where it lies.
+  const isLeftOver = (file: string) => /^\.etlcraft|\.duckdb/.test(file);
+  return readdirSync(template, { recursive: true, encoding: 'utf8' })
+    .filter((file) => !isLeftOver(file) && statSync(join(template, file)).isFile())
+    .map((file) => (file === '_gitignore' ? '.gitignore' : file))
+    .sort();
+}
+
+function copyTemplate(folder: string, kept: string[]): string[] {
+  const created = templateFiles().filter((file) => !kept.includes(file));
+  for (const file of created) {
+    const original = join(packageFile('project-template'), file === '.gitignore' ? '_gitignore' : file);
+    mkdirSync(dirname(join(folder, file)), { recursive: true });
+    copyFileSync(original, join(folder, file), constants.COPYFILE_EXCL);
   }
   return created;
 }

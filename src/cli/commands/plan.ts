@@ -9,7 +9,8 @@ import { EXIT } from '../io.ts';
 import { type LoadOptions, load } from '../load.ts';
 import { readStore } from '../store.ts';
 
-const MOST_GROUPS = 12;
+const MOST_LINES = 12;
+const MOST_HELD_NAMES = 4;
 
 export default async function plan(
   cli: Cli,
@@ -51,16 +52,25 @@ function byRoot(held: Hold[]): Map<Node, Hold[]> {
 function printTimetable(cli: Cli, timetable: Timetable, from: string, days: number): void {
   const { graph } = timetable;
   const { bold, dim } = cli.colors;
-  cli.print(dim(`Times are in ${graph.manifest.timezone}.`));
+  const { timezone } = graph.manifest;
+  cli.print(dim(`Times are in ${timezone}.`));
   const earlier = new Map<string, string>();
   for (let day = 0; day < days; day++) {
     const date = addDays(from, day);
     const heading = `${dayName(weekdayOf(date))} ${date}`;
-    const lines = [...timetable.plans(date, 1)].flatMap((tick) => tickLines(cli, graph, tick)).join('\n');
-    const twin = earlier.get(lines);
-    if (lines === '') cli.print(['', `${bold(heading)}  no ticks`]);
-    else cli.print(['', twin ? `${bold(heading)}  as on ${twin}` : `${bold(heading)}\n${lines}`]);
-    earlier.set(lines, twin ?? heading);
+    // Days with the same ticks have the same plans.
+    const ticks = timetable.ticksOn(date);
+    const signature = JSON.stringify(
+      ticks.map(([at, triggers]) => [localClock(at, timezone), triggers.map(({ key }) => key)]),
+    );
+    const twin = earlier.get(signature);
+    earlier.set(signature, twin ?? heading);
+    if (ticks.length === 0 || twin) {
+      cli.print(['', `${bold(heading)}  ${ticks.length === 0 ? 'no ticks' : `as on ${twin}`}`]);
+      continue;
+    }
+    const lines = ticks.flatMap(([at, triggers]) => tickLines(cli, graph, timetable.plan(triggers, at)));
+    cli.print(['', bold(heading), ...lines]);
   }
   const paused = graph.nodes.filter((node) => timetable.isPaused(node));
   if (paused.length > 0) cli.print(['', `Paused: ${listed(paused.map(({ id }) => id))}`]);
@@ -70,18 +80,28 @@ function tickLines({ colors }: Cli, graph: Graph, { at, transforms, held }: Tick
   const clock = (instant: number) => localClock(instant, graph.manifest.timezone);
   const byGroup = new Map<string, string[]>();
   for (const { transform } of transforms) append(byGroup, transform.group, transform.name);
-  const runs = [...byGroup].map(([group, names]) => `runs   ${group}: ${listed(names)}`);
-  const holds = [...byRoot(held)].map(([root, holds]) => {
-    const names = listed(holds.map(({ node }) => graph.shortName(node.id)));
-    const until = clock((holds[0] as Hold).until);
-    return colors.dim(`holds  ${names} until ${until}, for ${graph.shortName(root.id)}`);
+  const byTime = new Map<number, Hold[]>();
+  for (const hold of held) append(byTime, hold.until, hold);
+  const named = (nodes: Node[]) =>
+    listed(
+      nodes.map(({ id }) => graph.shortName(id)),
+      MOST_HELD_NAMES,
+    );
+  const runs = atMost([...byGroup], 'groups', ([group, names]) => `runs   ${group}: ${listed(names)}`);
+  const soonestFirst = [...byTime].sort(([a], [b]) => a - b);
+  const holds = atMost(soonestFirst, 'times', ([until, all]) => {
+    const roots = [...new Set(all.map(({ root }) => root))];
+    return colors.dim(
+      `holds  ${named(all.map(({ node }) => node))} until ${clock(until)}, for ${named(roots)}`,
+    );
   });
-  const lines = [...atMost(runs, 'groups'), ...atMost(holds, 'roots')];
-  return lines.map((line, index) => `  ${index === 0 ? colors.bold(clock(at)) : '     '}  ${line}`);
+  return [...runs, ...holds].map(
+    (line, index) => `  ${index === 0 ? colors.bold(clock(at)) : '     '}  ${line}`,
+  );
 }
 
-function atMost(lines: string[], noun: string): string[] {
-  if (lines.length <= MOST_GROUPS + 1) return lines;
-  const rest = `       and ${lines.length - MOST_GROUPS} more ${noun}; --format json lists them all`;
-  return [...lines.slice(0, MOST_GROUPS), rest];
+function atMost<T>(items: T[], noun: string, lineOf: (item: T) => string): string[] {
+  if (items.length <= MOST_LINES + 1) return items.map(lineOf);
+  const rest = `       and ${items.length - MOST_LINES} more ${noun}; --format json lists them all`;
+  return [...items.slice(0, MOST_LINES).map(lineOf), rest];
 }

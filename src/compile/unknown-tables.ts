@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { note, warning } from '../diagnostics/diagnostic.ts';
+import { warning } from '../diagnostics/diagnostic.ts';
 import { append } from '../manifest/graph.ts';
 import type { Compilation, Draft, Use } from './draft.ts';
 import type { Writers } from './links.ts';
@@ -75,42 +75,4 @@ function findLookalikes(unknown: string[], made: string[], defaultSchema: string
     }
   }
   return lookalikes;
-}
-
-/** `ordered` is in dependency order. */
-export function warnOfUnorderedWriters(
-  { diagnostics }: Compilation,
-  ordered: Draft[],
-  writers: Writers,
-): void {
-  const shared = [...writers].filter(([, all]) => all.length > 1);
-  if (shared.length === 0) return;
-  const positions = new Map(ordered.map((draft, index) => [draft.id, index]));
-  const positionOf = (id: string | undefined) => positions.get(id ?? '') ?? -1;
-  const follows = (later: Draft, earlier: Draft) => {
-    const found = new Set([positionOf(later.id)]);
-    for (const position of found) {
-      for (const { transform } of ordered[position]?.transform.dependencies ?? []) {
-        if (transform === earlier.id) return true;
-        if (positionOf(transform) > positionOf(earlier.id)) found.add(positionOf(transform));
-      }
-    }
-    return false;
-  };
-  for (const [table, all] of shared) {
-    const sorted = all.toSorted((a, b) => positionOf(a.draft.id) - positionOf(b.draft.id));
-    for (const [index, later] of sorted.entries()) {
-      const earlier = sorted[index - 1];
-      if (!earlier || follows(later.draft, earlier.draft)) continue;
-      const message = `${earlier.draft.id} and ${later.draft.id} both write ${table}, in no fixed order`;
-      const help =
-        'They never execute at the same time. To fix their order, add `depends_on` to the later one.';
-      diagnostics.push(
-        warning('unordered-writers', later.write.place, message, help, [
-          note(earlier.write.place, 'also written here'),
-        ]),
-      );
-      break;
-    }
-  }
 }
