@@ -90,6 +90,8 @@ export interface StatusData {
   groups: { name: string; lastRun: Share | undefined; nextTick: number | undefined }[];
   problems: { unit: Unit; status: Status | undefined; message: string }[];
   liveRuns: number[];
+  /** Recorded as live, but their processes are gone. */
+  abandonedRuns: number[];
   unattended: boolean;
 }
 

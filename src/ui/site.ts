@@ -1,3 +1,4 @@
+import { liveRuns } from '../audit/owners.ts';
 import type { Reader, StoreOptions } from '../audit/store.ts';
 import { type View, viewStore } from '../audit/viewing.ts';
 import { Failure } from '../diagnostics/failure.ts';
@@ -51,9 +52,8 @@ export class Site {
 
   async versions(): Promise<Versions> {
     const { version, graph } = this.source.current();
-    const records =
-      graph && (await this.#viewOrGoWithout(graph, async (view, absence) => view?.version ?? absence));
-    // Next runs, overdue ticks and abandoned runs come with time alone.
+    const records = graph && (await this.#viewOrGoWithout(graph, versionOfRecords));
+    // Next runs and overdue ticks come with time alone.
     const minute = Math.floor(this.#options.clock.now() / MINUTE);
     return { project: version, history: `${version} ${records} ${minute}` };
   }
@@ -114,6 +114,13 @@ export class Site {
       return work(undefined, 'unavailable');
     }
   }
+}
+
+async function versionOfRecords(view: View | undefined, absence: Context['absence']): Promise<string> {
+  if (!view) return absence;
+  // A process that dies writes nothing.
+  const abandoned = (await liveRuns(view)).filter((run) => run.abandoned);
+  return `${view.version} ${abandoned.length}`;
 }
 
 async function allResources(context: Context, runs: number): Promise<Record<string, unknown>> {

@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { copyOf } from '../support/project.ts';
+import { copyOf, project } from '../support/project.ts';
 import { runHeldAt, serve } from '../ui/support.ts';
 import { expectText, node, open, PAGES, section } from './support.ts';
 
@@ -20,6 +20,25 @@ test('a live run updates the graph and its chart by itself', async () => {
   await node(graph, 'run_next.order_shipping: success').waitFor();
   await expectText(section(chart, 'Transforms').locator('.counts')).toBe('9 succeeded');
   await expectText(chart.getByRole('main')).not.toContain('etlcraft cancel');
+});
+
+test('says so when the process of a live run dies', async () => {
+  const shop = project({ 'transforms/a.sql': 'select sleep_ms(600000)::varchar as slept' });
+  const page = await open(await PAGES.ui(shop));
+  const run = shop.spawn('run');
+  await node(page, 'default.a: running').waitFor();
+  run.signal('SIGKILL');
+  await expectText(page.getByRole('status')).toMatch(/The process of run 1 is gone.*etlcraft retry 1/);
+  await page.getByRole('status').getByRole('link').click();
+  await expectText(page.getByRole('main')).toContain('abandoned');
+});
+
+test('shows a pause', async () => {
+  const shop = copyOf();
+  const page = await open(await PAGES.ui(shop));
+  await shop.cli('pause weekly');
+  await node(page, 'weekly.weekly_summary: not run, paused').waitFor();
+  await expectText(section(page, 'Groups')).toContain('weekly 1 paused');
 });
 
 test('follows edits, and keeps the last graph while the project does not compile', async () => {

@@ -33,6 +33,7 @@ export async function statusData(context: Context): Promise<StatusData> {
       ...failures.filter(({ status }) => status !== 'failed').map((failure) => failed(failure, context)),
     ],
     liveRuns: live.filter(({ abandoned }) => !abandoned).map(({ id }) => id),
+    abandonedRuns: live.filter(({ abandoned }) => abandoned).map(({ id }) => id),
     unattended,
   };
 }

@@ -1,7 +1,6 @@
 import { useCallback, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Unit } from '../../../manifest/graph.ts';
 import { Panel } from '../panel/panel.tsx';
-import { Empty } from '../parts/messages.tsx';
 import { type ProjectIndex, useProject } from '../project.ts';
 import type { Route } from '../route.ts';
 import { groupUnit, transformUnit, unitKey } from '../units.ts';
@@ -19,15 +18,6 @@ export function GraphView({ route }: { route: Route }) {
   const transform = route.view === 'transforms' ? index.find(route.key) : undefined;
   const unit = selectedUnit(route, transform?.id);
   const focus = transform && FOCUSES.find((name) => name === route.query.get('focus'));
-  if (index.outline.transforms.length === 0) {
-    return (
-      <Empty title="There are no transforms yet">
-        <p>
-          Put a SQL file in <code>transforms/</code>, and it appears here.
-        </p>
-      </Empty>
-    );
-  }
   return (
     <div class="split">
       <Graph unit={unit} group={transform?.group ?? unit?.name} focus={focus} />

@@ -59,8 +59,16 @@ export function TransformShape({ node, href, status, isPaused, isSelected }: Tra
           {shortened(label)}
         </text>
         <text class="state" x="34" y="34">
-          {state}
+          {statusWord(status)}
         </text>
+        {isPaused && (
+          <g class="paused" transform={`translate(${box.width - 56} -7)`}>
+            <path d="M7 0h36a7 7 0 0 1 0 14H7A7 7 0 0 1 7 0" />
+            <text x="25" y="10.5">
+              paused
+            </text>
+          </g>
+        )}
       </g>
     </a>
   );

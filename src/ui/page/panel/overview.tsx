@@ -29,7 +29,7 @@ export function OverviewPanel() {
         </Section>
       )}
       {status.problems.length > 0 && <Problems problems={status.problems} />}
-      <Groups groups={status.groups} />
+      <Groups />
       {status.unattended && (status.history === 'some' || status.history === 'none') && (
         <Section title="No scheduler yet">
           <p>Schedules fire only while one runs:</p>
@@ -58,7 +58,13 @@ function Problems({ problems }: Pick<StatusData, 'problems'>) {
   );
 }
 
-function Groups({ groups }: Pick<StatusData, 'groups'>) {
+function Groups() {
+  const { index, status } = useProject();
+  const paused = new Set(status.paused);
+  const pausedTag = (group: string) => {
+    const count = index.members(group).filter(({ id }) => paused.has(id)).length;
+    return count > 0 && <span class="tag unbroken">{count} paused</span>;
+  };
   return (
     <Section title="Groups">
       <table>
@@ -70,10 +76,10 @@ function Groups({ groups }: Pick<StatusData, 'groups'>) {
           </tr>
         </thead>
         <tbody>
-          {groups.map(({ name, lastRun, nextTick }) => (
+          {status.groups.map(({ name, lastRun, nextTick }) => (
             <tr key={name}>
               <td>
-                <UnitLink unit={groupUnit(name)} text={name} />
+                <UnitLink unit={groupUnit(name)} text={name} /> {pausedTag(name)}
               </td>
               <td>
                 {lastRun ? (

@@ -1,5 +1,6 @@
 import { Command } from './command.tsx';
 import type { FrameProps } from './header.tsx';
+import { RunLink } from './links.tsx';
 
 /** Says so whenever what the page shows may not be how things stand. */
 export function Banners({ route, data, project, isOffline }: FrameProps) {
@@ -15,11 +16,20 @@ export function Banners({ route, data, project, isOffline }: FrameProps) {
       {isStale && (
         <div class="banner failed">
           <p>
-            <strong>The project does not compile.</strong> This is how it last did.{' '}
+            <strong>The project does not compile.</strong> You see it as it last compiled.{' '}
             <a href="#/diagnostics">See what to mend</a>
           </p>
         </div>
       )}
+      {project?.status.abandonedRuns.map((run) => (
+        <div key={run} class="banner skipped">
+          <p>
+            The process of <RunLink run={run} /> is gone, so what it shows as running or queued is not. To go
+            on:
+          </p>
+          <Command words={`retry ${run}`} />
+        </div>
+      ))}
       {project?.status.history === 'unavailable' && (
         <div class="banner failed">
           <p>

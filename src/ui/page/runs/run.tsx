@@ -15,6 +15,7 @@ import { IS_FILE, useResource } from '../resources.ts';
 import { transformUnit, unitKey } from '../units.ts';
 import { Gantt } from './gantt.tsx';
 import { RunKind, RunStatus } from './runs.tsx';
+import { lastRecorded } from './timeline.ts';
 
 const CLOCK_MS = 1000;
 
@@ -69,12 +70,11 @@ function Run({ run }: { run: RunData }) {
           </span>
         )}
       </p>
-      {run.abandoned && <p>Its process is gone. The next command that runs anything closes it.</p>}
       {failures.length > 0 && <Errors failures={failures} />}
       {run.gates.length > 0 && <Gates gates={run.gates} />}
       <Section title="Transforms">
         <StatusCounts counts={run.counts} />
-        <Gantt transforms={run.transforms} now={now} />
+        <Gantt transforms={run.transforms} now={run.abandoned ? lastRecorded(run.transforms) : now} />
       </Section>
     </div>
   );

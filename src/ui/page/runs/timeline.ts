@@ -29,6 +29,15 @@ export function stretchesOf({ queuedAt, finishedAt, attempts }: RunTransform, no
   return stretches;
 }
 
+/** Nobody knows when the process of an abandoned run died, so its chart ends here. */
+export function lastRecorded(transforms: RunTransform[]): number {
+  const instants = transforms.flatMap(({ queuedAt, attempts }) => [
+    queuedAt,
+    ...attempts.map(({ startedAt, finishedAt }) => finishedAt ?? startedAt),
+  ]);
+  return instants.reduce((latest, instant) => Math.max(latest, instant), 0);
+}
+
 export function lengthOf(spans: Span[]): number {
   return spans.reduce((sum, { start, end }) => sum + end - start, 0);
 }
