@@ -5,8 +5,21 @@ export interface Address {
   hideSecrets(text: string): string;
 }
 
+/** A `/`, `?` or `#` in a password cuts the address short, which makes a host and a port of the credentials. */
+const CUT_SHORT = /^[^/]*\/\/[^/?#@]*:[^/?#@]*(\/[^?]*|\?[^=]*|#.*)@/s;
+
+/** Undefined if it is no URL, or not the one that was meant. */
+export function parseAddress(url: string): URL | undefined {
+  return URL.canParse(url) && !CUT_SHORT.test(url) ? new URL(url) : undefined;
+}
+
+/** The driver also takes a user with no host, for a socket, which is no URL to Node. */
+export function isPostgresUrl(url: string): boolean {
+  return /^postgres(ql)?:\/\//.test(url) && !CUT_SHORT.test(url);
+}
+
 export function addressOf(url: string, otherSecrets: (string | undefined)[] = []): Address {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  const parsed = parseAddress(url);
   const inUrl = parsed
     ? [parsed.password, decoded(parsed.password), parsed.searchParams.get('password')]
     : [];

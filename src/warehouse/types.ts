@@ -35,8 +35,8 @@ export interface Connection {
   columns(table: string): Promise<Column[] | undefined>;
   /** False for a view, and for a name that nothing has. Only a table can take an increment. */
   isTable(table: string): Promise<boolean>;
-  /** Tries what a run needs, and leaves nothing behind. */
-  diagnose(): Promise<Finding[]>;
+  /** Tries what a run that writes these tables needs, and leaves nothing behind. */
+  diagnose(tables?: string[]): Promise<Finding[]>;
   /** Rows of one query, each value as text. */
   query(sql: string): Promise<Rows>;
   release(): Promise<void>;

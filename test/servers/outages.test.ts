@@ -59,6 +59,8 @@ describe.each([
 
   test.each([
     ['postgres://me:hunter2#@127.0.0.1:1/db', /not a PostgreSQL URL/],
+    ['postgres://127.0.0.1:1#hunter2@127.0.0.1/db', /not a PostgreSQL URL/],
+    ['postgres://127.0.0.1:1/hunter2@127.0.0.1/db', /not a PostgreSQL URL/],
     ['host=127.0.0.1 password=hunter2', /not a PostgreSQL URL/],
     ['postgres://me:hunter2@127.0.0.1:1/db?sslrootcert=missing.pem', /missing.pem/],
   ])('%s is refused', async (url, message) => {

@@ -94,6 +94,13 @@ describe('three processes on one store run each tick once', () => {
   });
 });
 
+test('commands that all find an empty database make one store of it', async () => {
+  const project = await onPostgres({});
+  const ended = await Promise.all([1, 2, 3, 4].map(() => project.cli('history')));
+  expect(ended).toMatchObject(Array(4).fill({ status: 0 }));
+  expect(await project.query('select id from etlcraft_audit.store')).toHaveLength(1);
+});
+
 test("a lease is kept by the database's clock, whatever a host's says", async () => {
   const project = await overdue({ lease_seconds: 3600 });
   const barrier = await closeBarrier(project.url);

@@ -6,15 +6,18 @@ import { withEnv } from '../../template/index.ts';
 import { type Finding, openWarehouse } from '../../warehouse/index.ts';
 import type { Cli } from '../cli.ts';
 import { EXIT } from '../io.ts';
-import { type LoadOptions, loadSite, type Site } from '../load.ts';
+import { compileProject, type LoadOptions, load, loadSite, type Site } from '../load.ts';
 import { storeOptions } from '../store.ts';
 
 export default async function debug(cli: Cli, options: LoadOptions): Promise<number> {
   const site = loadSite(cli, options);
   const { project, target } = site.setup;
   assertRunnable(site.setup);
+  const tables = writtenTables(cli, options);
   const findings = [
-    ...(await attempt(`connect to the ${target.warehouse.type} warehouse`, () => tryWarehouse(cli, site))),
+    ...(await attempt(`connect to the ${target.warehouse.type} warehouse`, () =>
+      tryWarehouse(cli, site, tables),
+    )),
     ...(await attempt(`open and write to the ${target.audit.type} audit store`, () => tryStore(cli, site))),
   ];
   for (const [index, notifier] of target.notify.entries()) {
@@ -34,6 +37,18 @@ export default async function debug(cli: Cli, options: LoadOptions): Promise<num
   return ok ? EXIT.done : EXIT.unavailable;
 }
 
+/** The connections are checked even while the SQL does not compile. */
+function writtenTables(cli: Cli, options: LoadOptions): string[] {
+  const { manifest } = options.manifest === undefined ? compileProject(cli) : load(cli, options).graph;
+  if (manifest) {
+    const writes = Object.values(manifest.transforms).flatMap((transform) => transform.writes);
+    return [...writes, ...Object.keys(manifest.seeds)];
+  }
+  const help = `\`${cli.command('compile')}\` says why.`;
+  cli.report('warning', 'the project does not compile, so the schemas that it writes are not checked', help);
+  return [];
+}
+
 async function attempt(check: string, work: () => Promise<Finding[] | undefined>): Promise<Finding[]> {
   try {
     return [{ check }, ...((await work()) ?? [])];
@@ -43,12 +58,12 @@ async function attempt(check: string, work: () => Promise<Finding[] | undefined>
   }
 }
 
-async function tryWarehouse(cli: Cli, { root, setup }: Site): Promise<Finding[]> {
+async function tryWarehouse(cli: Cli, { root, setup }: Site, tables: string[]): Promise<Finding[]> {
   const config = withEnv(setup.target.warehouse, cli.io.env);
   const warehouse = await openWarehouse(config, { naming: namingOf(setup), root });
   try {
     const connection = await warehouse.connect();
-    return await connection.diagnose().finally(() => connection.release());
+    return await connection.diagnose(tables).finally(() => connection.release());
   } finally {
     await warehouse.close();
   }

@@ -53,7 +53,7 @@ function connectionTo(database: Database, naming: Naming, root: string): Connect
       ),
     columns: (table) => database.use((session) => session.columns(table)),
     isTable: async (table) => (await database.use((session) => session.kindOf(table))) === 'table',
-    diagnose: () => useOnce((session) => diagnose(session, naming)),
+    diagnose: (tables) => useOnce((session) => diagnose(session, naming, tables)),
     query: (sql) => useOnce((session) => session.rows(sql)),
     async release() {
       if (!released) database.letGo();

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { type Address, addressOf, reasonOf } from '../../diagnostics/address.ts';
+import { type Address, addressOf, isPostgresUrl, reasonOf } from '../../diagnostics/address.ts';
 import { Unavailable } from '../../diagnostics/failure.ts';
 import { ConnectionLost, SqlError } from '../errors.ts';
 
@@ -65,7 +65,7 @@ export class Server {
 
   #createClient(): pg.Client {
     try {
-      if (!/^postgres(ql)?:\/\//.test(this.#url)) throw new TypeError();
+      if (!isPostgresUrl(this.#url)) throw new TypeError();
       return new pg.Client({
         connectionString: this.#url,
         fallback_application_name: 'etlcraft',

@@ -50,7 +50,7 @@ export function postgresWarehouse(config: PostgresConfig, naming: Naming, root: 
       }, signal),
     columns: (table) => pool.use((session) => lookUp(table, session.columns(table))),
     isTable: async (table) => (await pool.use((session) => lookUp(table, session.kindOf(table)))) === 'table',
-    diagnose: (tables?: string[]) => pool.use((session) => diagnose(session, naming, tables)),
+    diagnose: (tables) => pool.use((session) => diagnose(session, naming, tables)),
     query: (sql) => pool.use((session) => session.rows(sql)),
     release: async () => {},
   };

@@ -3,7 +3,7 @@ import { Agent } from 'node:https';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { BasicAuth, Trino } from 'trino-client';
-import { type Address, addressOf, decoded, reasonOf } from '../../diagnostics/address.ts';
+import { type Address, addressOf, decoded, parseAddress, reasonOf } from '../../diagnostics/address.ts';
 import { Unavailable } from '../../diagnostics/failure.ts';
 import type { TrinoConfig } from '../../manifest/types.ts';
 import { ConnectionLost } from '../errors.ts';
@@ -97,7 +97,7 @@ export class Cluster {
   }
 
   #prepare(): Target {
-    const url = URL.canParse(this.#config.url) ? new URL(this.#config.url) : undefined;
+    const url = parseAddress(this.#config.url);
     if (!url || !/^https?:$/.test(url.protocol)) {
       throw new Unavailable("the warehouse's `url` is not an HTTP address", 'Write it as https://host:8443.');
     }

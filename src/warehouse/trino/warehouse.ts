@@ -45,7 +45,7 @@ export function trinoWarehouse(config: TrinoConfig, naming: Naming, root: string
     },
     columns: (table) => orUnavailable(`look up ${table}`, open().columns(table)),
     isTable: async (table) => (await orUnavailable(`look up ${table}`, open().kindOf(table))) === 'table',
-    diagnose: (tables?: string[]) => diagnose(open(), naming, tables),
+    diagnose: (tables) => diagnose(open(), naming, tables),
     query: (sql) => open().rows(sql),
     release: async () => {},
   };
