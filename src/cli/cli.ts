@@ -109,7 +109,6 @@ export class Cli {
     const shown = [...warnings.slice(0, MOST_DIAGNOSTICS_PRINTED - errors.length), ...errors];
     for (const diagnostic of shown) this.log(`${printDiagnostic(diagnostic, lineAt, this.logColors)}\n`);
     const rest = diagnostics.length - shown.length;
-    if (rest > 0)
-      this.log(`... and ${rest} more; \`${this.command('compile --format json')}\` lists them all.\n`);
+    if (rest > 0) this.log(`... and ${rest} more; \`compile\` and \`check\` list them all with --format json.\n`);
   }
 }

@@ -127,9 +127,9 @@ export class TestProject {
   }
 
   /** Starts the built command as a process of its own. */
-  spawn(command: string | string[], env = {}) {
+  spawn(command: string | string[], env = {}, program = inject('etlcraft')) {
     const running = new Running();
-    const child = spawn(process.execPath, [inject('etlcraft'), ...words(command)], {
+    const child = spawn(process.execPath, [program, ...words(command)], {
       cwd: this.root,
       env: { ...this.env, ...env },
     });
@@ -139,6 +139,12 @@ export class TestProject {
     running.done = new Promise((resolve) => child.on('close', (status) => resolve(running.end(status))));
     this.#running.push(running);
     return running;
+  }
+
+  /** Runs a command as a process, and kills it with SIGKILL at a step around a transform's two commits. */
+  async killAt(step, id, command) {
+    const killed = await this.spawn(command, { KILL_AT: `${step} ${id}` }, inject('killedAtStep')).done;
+    if (killed.status !== null) throw new Error(`${id} never was ${step}:\n${killed.stderr}`);
   }
 
   /** Runs SQL on the default DuckDB warehouse, and gives the rows of its last statement as arrays. */

@@ -1,0 +1,15 @@
+// The command line as a process that is killed outright when KILL_AT, a step and a transform's id, is reached.
+import { main } from '../../src/cli/main.ts';
+import { systemClock } from '../../src/schedule/clock.ts';
+
+process.exitCode = await main(process.argv.slice(2), {
+  cwd: process.cwd(),
+  env: process.env,
+  clock: systemClock,
+  stdout: process.stdout,
+  stderr: process.stderr,
+  onSignal: () => {},
+  onStep(step, id) {
+    if (`${step} ${id}` === process.env.KILL_AT) process.kill(process.pid, 'SIGKILL');
+  },
+});
