@@ -5,6 +5,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     exclude: ['test/servers/**', 'test/browser/**'],
     globalSetup: ['test/support/build.ts'],
+    maxWorkers: '100%',
     testTimeout: 60_000,
   },
 });

@@ -1,20 +1,9 @@
 // Usage: node bench/compile.mjs [sizes|templated|plan|help|rivals ...]. Build first.
 import { execFileSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { benchFile, compare, ETLCRAFT, isOnPath, SCRATCH } from './measure.mjs';
-import { writeProject } from './projects.mjs';
-
-const number = (count) => count.toLocaleString('en-US');
-const generate = (count, kind) => writeProject(join(SCRATCH, `${kind}-${count}`), count, kind);
-const remover = (folder, name) => () => rmSync(join(folder, name), { recursive: true, force: true });
-
-/** A fast wrong answer must not count. */
-function expectOutput(text) {
-  return (output) => {
-    if (!output.includes(text)) throw new Error(`expected "${text}" in: ${output.slice(-500)}`);
-  };
-}
+import { dbt, expectOutput, generate, number, remover, runParts } from './cases.mjs';
+import { benchFile, compare, ETLCRAFT, isOnPath } from './measure.mjs';
 
 function bare(cwd) {
   return {
@@ -34,19 +23,6 @@ function compile(cwd, count) {
   };
 }
 
-function dbt(count) {
-  const cwd = generate(count, 'dbt');
-  const env = { DBT_SEND_ANONYMOUS_USAGE_STATS: 'false' };
-  return {
-    name: 'dbt parse',
-    command: ['dbt', 'parse'],
-    cwd,
-    env,
-    before: remover(cwd, 'target'),
-    rounds: 3,
-  };
-}
-
 /** Dataform takes its compiler from the project's own packages. */
 function dataform(count) {
   const cwd = generate(count, 'dataform');
@@ -62,7 +38,7 @@ function dataform(count) {
   };
 }
 
-const PARTS = {
+runParts({
   sizes() {
     for (const count of [1000, 10_000, 50_000]) {
       const cwd = generate(count, 'plain');
@@ -71,8 +47,10 @@ const PARTS = {
   },
 
   templated() {
-    const cwd = generate(10_000, 'templated');
-    compare('Compile 10,000 templates, each with a YAML file', [bare(cwd), compile(cwd, 10_000)]);
+    for (const count of [1000, 10_000]) {
+      const cwd = generate(count, 'templated');
+      compare(`Compile ${number(count)} templates, each with a YAML file`, [bare(cwd), compile(cwd, count)]);
+    }
   },
 
   plan() {
@@ -93,13 +71,13 @@ const PARTS = {
   },
 
   rivals() {
-    const rivals = [dbt, dataform].filter((rival) => isOnPath(rival.name));
-    if (rivals.length === 0) return console.log('\nNeither dbt nor dataform is on the PATH.');
-    const count = Number(process.env.RIVAL_TRANSFORMS ?? 1000);
-    const cases = [compile(generate(count, 'plain'), count), ...rivals.map((rival) => rival(count))];
-    compare(`Compile ${number(count)} transforms with other tools, cold`, cases);
+    for (const count of [1000, 10_000]) {
+      const rivals = [];
+      if (isOnPath('dbt')) rivals.push(dbt(count, 'parse'));
+      if (isOnPath('dataform')) rivals.push(dataform(count));
+      if (rivals.length === 0) return console.log('\nNeither dbt nor dataform is on the PATH.');
+      const cases = [compile(generate(count, 'plain'), count), ...rivals];
+      compare(`Compile ${number(count)} transforms with other tools, cold`, cases);
+    }
   },
-};
-
-const asked = process.argv.slice(2);
-for (const part of asked.length > 0 ? asked : Object.keys(PARTS)) PARTS[part]();
+});

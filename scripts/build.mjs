@@ -8,7 +8,7 @@ rmSync(outdir, { recursive: true, force: true });
 
 // Splitting keeps each command, and each driver, out of the others' start-up.
 await build({
-  entryPoints: { cli: 'src/cli/process.ts' },
+  entryPoints: { cli: 'src/cli/process.ts', index: 'src/index.ts' },
   outdir,
   bundle: true,
   splitting: true,

@@ -21,13 +21,18 @@ mkdirSync(join(cwd, 'transforms'));
 writeFileSync(join(cwd, 'etlcraft.yml'), 'name: kills\nvars: { round: 0 }\n');
 for (const [index, table] of TABLES.entries()) {
   const input = TABLES[index - CHAINS];
-  const rows = input ? `from ${input} where round = {{ vars.round }}` : `select {{ vars.round }} from range(${ROWS})`;
+  const rows = input
+    ? `from ${input} where round = {{ vars.round }}`
+    : `select {{ vars.round }} from range(${ROWS})`;
   const sql = `create table if not exists ${table} (round integer);\ninsert into ${table} ${rows};\n`;
   writeFileSync(join(cwd, 'transforms', `${table}.sql`), sql);
 }
 
 function json(...args) {
-  const output = execFileSync(process.execPath, [COMMAND, ...args, '--format', 'json'], { cwd, stdio: 'pipe' });
+  const output = execFileSync(process.execPath, [COMMAND, ...args, '--format', 'json'], {
+    cwd,
+    stdio: 'pipe',
+  });
   return JSON.parse(output);
 }
 
@@ -74,8 +79,12 @@ for (let run = 1; run <= rounds; run++) {
 const connection = await (await DuckDBInstance.create(join(cwd, 'warehouse.duckdb'))).connect();
 const expected = Array.from({ length: rounds }, (_, round) => [round, ROWS]);
 for (const table of TABLES) {
-  const result = await connection.runAndReadAll(`select round, count(*)::integer from ${table} group by 1 order by 1`);
+  const result = await connection.runAndReadAll(
+    `select round, count(*)::integer from ${table} group by 1 order by 1`,
+  );
   assert.deepEqual(result.getRowsJS(), expected, table);
 }
 rmSync(cwd, { recursive: true });
-console.log(`${kills} kills in ${rounds} runs: every row is there once. ${recovered} commits were known only by their marker.`);
+console.log(
+  `${kills} kills in ${rounds} runs: every row is there once. ${recovered} commits were known only by their marker.`,
+);

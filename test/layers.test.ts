@@ -2,7 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { expect, test } from 'vitest';
 
-const LAYERS = 'diagnostics sql template manifest schedule compile gates audit explain warehouse run check ui cli index.ts'.split(' ');
+const LAYERS =
+  'diagnostics sql template manifest schedule compile gates audit explain warehouse run check ui cli index.ts'.split(
+    ' ',
+  );
 
 const sources = readdirSync('src', { recursive: true })
   .filter((file) => /\.tsx?$/.test(file))
@@ -20,6 +23,8 @@ test('a folder imports only from those before it', () => {
 });
 
 test('only the entry points print, read the environment or exit', () => {
-  const offenders = sources.filter(({ text }) => /console\.\w+\(|process\.(env|exit|stdout|stderr|argv)/.test(text));
-  expect(offenders.map(({ file }) => file).sort()).toEqual([join('cli', 'process.ts')]);
+  const offenders = sources.filter(({ text }) =>
+    /console\.\w+\(|process\.(env|exit|stdout|stderr|argv)/.test(text),
+  );
+  expect(offenders.map(({ file }) => file).sort()).toEqual([join('cli', 'process.ts'), 'index.ts']);
 });

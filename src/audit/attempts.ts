@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { sql } from 'kysely';
 import type { Ended, Status } from '../gates/outcome.ts';
+import { toUnit } from '../manifest/graph.ts';
 import type { Reason } from './reason.ts';
-import { toReason, toUnit } from './records.ts';
+import { toReason } from './records.ts';
 import { inBatches, type Reader, type Writer } from './store.ts';
 
 export interface NewAttempt {

@@ -1,9 +1,8 @@
 import type { Claim, Verdict } from '../gates/judge.ts';
 import type { Budget } from '../gates/wait.ts';
-import { type Unit, unitKey } from '../manifest/graph.ts';
+import { toUnit, type Unit, unitKey } from '../manifest/graph.ts';
 import { unitRuns } from './history.ts';
 import type { Evidence } from './reason.ts';
-import { toUnit } from './records.ts';
 import type { Reader, Writer } from './store.ts';
 
 export interface Decision {

@@ -1,6 +1,6 @@
 import { type Selectable, sql } from 'kysely';
 import type { Result } from '../gates/outcome.ts';
-import type { Unit } from '../manifest/graph.ts';
+import { toUnit, type Unit } from '../manifest/graph.ts';
 import type { GatePolicy, Vars } from '../manifest/types.ts';
 import type { Reason } from './reason.ts';
 import type { Flag, Tables } from './tables.ts';
@@ -38,11 +38,6 @@ export function flag(value: unknown): Flag {
 
 export function toRun(row: Selectable<Tables['runs']>): Run {
   return { ...row, settings: JSON.parse(row.settings) };
-}
-
-export function toUnit(key: string): Unit {
-  const colon = key.indexOf(':');
-  return { kind: key.slice(0, colon) as Unit['kind'], name: key.slice(colon + 1) };
 }
 
 export function toUnitRun(row: Tables['unit_runs']): UnitRun {

@@ -1,6 +1,6 @@
-import type { Unit } from '../manifest/graph.ts';
+import { toUnit, type Unit } from '../manifest/graph.ts';
 import type { Cursor, Ticks } from '../schedule/due.ts';
-import { flag, SET, toUnit } from './records.ts';
+import { flag, SET } from './records.ts';
 import type { Reader, Writer } from './store.ts';
 
 /** By the `unitKey` of the schedule's owner. */

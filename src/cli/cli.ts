@@ -109,6 +109,7 @@ export class Cli {
     const shown = [...warnings.slice(0, MOST_DIAGNOSTICS_PRINTED - errors.length), ...errors];
     for (const diagnostic of shown) this.log(`${printDiagnostic(diagnostic, lineAt, this.logColors)}\n`);
     const rest = diagnostics.length - shown.length;
-    if (rest > 0) this.log(`... and ${rest} more; \`compile\` and \`check\` list them all with --format json.\n`);
+    if (rest > 0)
+      this.log(`... and ${rest} more; \`compile\` and \`check\` list them all with --format json.\n`);
   }
 }

@@ -1,7 +1,30 @@
-import { CI_COMMANDS } from './ci-commands.ts';
-import { type CommandSpec, MANIFEST, SELECTION, VAR } from './options.ts';
-import { UI_COMMANDS } from './ui-commands.ts';
+import type { Cli } from './cli.ts';
 
+interface OptionSpec {
+  flags: string;
+  help: string;
+  choices?: string[];
+  required?: boolean;
+}
+
+export interface CommandSpec {
+  usage: string;
+  description: string;
+  options?: OptionSpec[];
+  /** Beyond text and json. */
+  formats?: string[];
+  /** Gives a function of the options and then the arguments, which returns the exit status. */
+  load(): Promise<{ default(cli: Cli, options: never, ...args: never[]): number | Promise<number> }>;
+}
+
+const SELECTION: OptionSpec[] = [
+  { flags: '-s, --select <selector...>', help: 'such as orders, +orders, orders+, group:x or tag:x' },
+  { flags: '--exclude <selector...>', help: 'leave these out' },
+  { flags: '--state <ref>', help: 'the git ref or manifest that state:modified compares with' },
+];
+const VAR = { flags: '--var <name=value...>', help: 'set template variables; values are YAML' };
+const MANIFEST = { flags: '--manifest <file>', help: 'use this manifest and compile nothing' };
+const STRICT = { flags: '--strict', help: 'fail on warnings too' };
 const DATE = { flags: '--date <date>', help: 'the run_date, as YYYY-MM-DD (default: today)' };
 const GATES = {
   flags: '--gates <policy>',
@@ -13,6 +36,60 @@ const FAIL_FAST = { flags: '--fail-fast', help: 'stop everything at the first fa
 const FULL_REFRESH = { flags: '--full-refresh', help: 'build incremental tables anew' };
 const DRY_RUN = { flags: '--dry-run', help: 'print the order and the rendered SQL, and record nothing' };
 const REASON = { flags: '--reason <text>', help: 'why, for the record' };
+
+const ANNOTATIONS = ['github', 'sarif'];
+
+const PROJECT: CommandSpec[] = [
+  {
+    usage: 'init [dir]',
+    description: 'start a project from the template, or adopt a folder of SQL',
+    load: () => import('./commands/init.ts'),
+  },
+  {
+    usage: 'ls',
+    description: 'list transforms in dependency order',
+    options: [...SELECTION, VAR, MANIFEST],
+    load: () => import('./commands/ls.ts'),
+  },
+  {
+    usage: 'compile',
+    description: 'validate the project and write its manifest',
+    options: [STRICT, VAR],
+    formats: ANNOTATIONS,
+    load: () => import('./commands/compile.ts'),
+  },
+  {
+    usage: 'check',
+    description: 'prove the columns, the links and the timetable, with no warehouse',
+    options: [
+      STRICT,
+      VAR,
+      { flags: '--statement-timeout <duration>', help: 'leave a slower statement unchecked (default: 10s)' },
+    ],
+    formats: ANNOTATIONS,
+    load: () => import('./commands/check.ts'),
+  },
+  {
+    usage: 'diff <ref>',
+    description: 'compare the project with a git ref or a manifest',
+    options: [VAR, MANIFEST],
+    formats: ['markdown'],
+    load: () => import('./commands/diff.ts'),
+  },
+  {
+    usage: 'graph',
+    description: 'draw the transforms and their links',
+    options: [...SELECTION, VAR, MANIFEST],
+    formats: ['mermaid', 'dot'],
+    load: () => import('./commands/graph.ts'),
+  },
+  {
+    usage: 'sources',
+    description: 'print the source tables with their columns, as YAML for etlcraft.yml',
+    options: [VAR, MANIFEST],
+    load: () => import('./commands/sources.ts'),
+  },
+];
 
 const RUNNING: CommandSpec[] = [
   {
@@ -145,7 +222,29 @@ const RECORDS: CommandSpec[] = [
     options: [MANIFEST],
     load: () => import('./commands/status.ts'),
   },
-  ...UI_COMMANDS,
+  {
+    usage: 'ui',
+    description: 'serve a live web page of the graph, the timetable and the runs',
+    options: [
+      { flags: '--port <number>', help: 'the port; 0 takes any that is free (default: 4640)' },
+      { flags: '--host <address>', help: 'the address to listen on (default: 127.0.0.1)' },
+      { flags: '--allow-host <name...>', help: 'further host names to answer to, as behind a proxy' },
+      VAR,
+      MANIFEST,
+    ],
+    load: () => import('./commands/ui.ts'),
+  },
+  {
+    usage: 'docs',
+    description: 'write the web page as one self-contained HTML file',
+    options: [
+      { flags: '-o, --output <file>', help: 'where to write it (default: .etlcraft/docs.html)' },
+      { flags: '--runs <count>', help: 'how many runs to include; 0 needs no audit store (default: 20)' },
+      VAR,
+      MANIFEST,
+    ],
+    load: () => import('./commands/docs.ts'),
+  },
   {
     usage: 'prune',
     description: 'trim the history, keeping what gates and links still need',
@@ -166,20 +265,7 @@ const RECORDS: CommandSpec[] = [
 
 /** By the heading that `--help` shows them under. */
 export const COMMANDS: Record<string, CommandSpec[]> = {
-  'The project:': [
-    {
-      usage: 'init [dir]',
-      description: 'start a project from the template, or adopt a folder of SQL',
-      load: () => import('./commands/init.ts'),
-    },
-    {
-      usage: 'ls',
-      description: 'list transforms in dependency order',
-      options: [...SELECTION, VAR, MANIFEST],
-      load: () => import('./commands/ls.ts'),
-    },
-    ...CI_COMMANDS,
-  ],
+  'The project:': PROJECT,
   'Running:': RUNNING,
   'Schedules, and stepping in:': SCHEDULING,
   'What happened:': RECORDS,

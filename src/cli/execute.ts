@@ -1,8 +1,8 @@
 import { Failure, UsageError } from '../diagnostics/failure.ts';
 import { Cli, type GlobalOptions } from './cli.ts';
+import type { CommandSpec } from './command-list.ts';
 import { exitStatusFor, type Io } from './io.ts';
 import { InvalidProject } from './load.ts';
-import type { CommandSpec } from './options.ts';
 
 /** Runs a parsed command, and turns expected failures into messages and exit statuses. */
 export async function execute(

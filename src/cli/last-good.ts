@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { PROJECT_FILES, ProjectFiles } from '../compile/files.ts';
+import { projectStamp } from '../compile/stamp.ts';
 import { Failure, Unavailable } from '../diagnostics/failure.ts';
 import { MANIFEST_PATH, writeManifest } from '../manifest/file.ts';
 import { Graph } from '../manifest/graph.ts';
@@ -61,7 +61,6 @@ export class WatchedProject {
   readonly #cli: Cli;
   readonly #options: LoadOptions;
   #loaded: Loaded | undefined;
-  #folder: string | undefined;
   #stamp = '';
 
   constructor(cli: Cli, options: LoadOptions) {
@@ -71,38 +70,19 @@ export class WatchedProject {
 
   current(): Loaded {
     const cli = this.#cli;
+    const { manifest } = this.#options;
     const before = this.#loaded;
-    if (before && this.#stampNow(before.root) === this.#stamp) return before;
-    if (this.#options.manifest === undefined) {
-      const root = before?.root ?? cli.root;
-      this.#folder = projectAt(cli, root, cli.options.target)?.folder ?? this.#folder;
-      this.#stamp = this.#stampNow(root);
-    } else {
-      this.#stamp = this.#stampNow(cli.io.cwd);
-    }
+    const stamp =
+      manifest === undefined
+        ? projectStamp(before?.root ?? cli.root, undefined)
+        : projectStamp(cli.io.cwd, manifest);
+    if (before && stamp === this.#stamp) return before;
+    this.#stamp = stamp;
     const loaded = loadOrLastGood(cli, this.#options, before);
     this.#loaded = loaded;
     if (loaded === before) return loaded;
     if (before) cli.log('The project has changed, and was loaded again.');
-    if (this.#options.manifest === undefined) keepAsLastGood(cli, loaded.graph.manifest);
+    if (manifest === undefined) keepAsLastGood(cli, loaded.graph.manifest);
     return loaded;
-  }
-
-  /** Changes whenever a file that is compiled does. */
-  #stampNow(root: string): string {
-    const { manifest } = this.#options;
-    const paths = manifest === undefined ? this.#sourceFiles(root) : [this.#cli.resolve(manifest)];
-    const stampOf = (path: string) => {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      return `${path} ${stats?.ctimeMs} ${stats?.size}`;
-    };
-    return paths.map(stampOf).join('\n');
-  }
-
-  #sourceFiles(root: string): string[] {
-    const files = new ProjectFiles(root);
-    const listed = ['macros', 'seeds', this.#folder ?? 'transforms'].flatMap((folder) => files.list(folder));
-    const sources = listed.filter((file) => /\.(sql|ya?ml|csv)$/i.test(file));
-    return [...PROJECT_FILES, ...sources].map((file) => join(root, file));
   }
 }

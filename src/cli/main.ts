@@ -1,8 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import metadata from '../../package.json' with { type: 'json' };
-import { COMMANDS } from './command-list.ts';
+import { COMMANDS, type CommandSpec } from './command-list.ts';
 import { EXIT, type Io } from './io.ts';
-import type { CommandSpec } from './options.ts';
 
 /** Runs one command line and gives its exit status. Only bugs throw. */
 export async function main(argv: string[], io: Io): Promise<number> {

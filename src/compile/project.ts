@@ -36,9 +36,7 @@ export function readProject(
   targetName: string | undefined,
   env: Env,
 ): Project | undefined {
-  const [file = 'etlcraft.yml', twin] = PROJECT_FILES.filter((name) => files.exists(name));
-  if (twin) reportTwin(files, twin, file);
-  const yaml = YamlFile.read<ProjectYaml>(files, file, 'project');
+  const yaml = readProjectYaml(files);
   if (!yaml) return undefined;
   const name = chooseTarget(yaml, targetName);
   if (name === undefined) return undefined;
@@ -60,15 +58,25 @@ export function readProject(
     dialect,
     naming,
     timezone: checkTimeZone(yaml),
-    folder:
-      relative(files.root, resolve(files.root, value.transforms ?? 'transforms')).replaceAll('\\', '/') ||
-      '.',
+    folder: transformsFolder(files, yaml),
     exclude: asList(value.exclude),
     minScheduleMinutes: value.min_schedule_minutes ?? 60,
     vars: { ...value.vars, ...settings.vars },
     target,
     sources: readSources(yaml, naming),
   };
+}
+
+function readProjectYaml(files: ProjectFiles): YamlFile<ProjectYaml> | undefined {
+  const [file = 'etlcraft.yml', twin] = PROJECT_FILES.filter((name) => files.exists(name));
+  if (twin) reportTwin(files, twin, file);
+  return YamlFile.read<ProjectYaml>(files, file, 'project');
+}
+
+/** Relative to the project's root. It is the same for every target. */
+export function transformsFolder(files: ProjectFiles, yaml = readProjectYaml(files)): string {
+  const folder = resolve(files.root, yaml?.value.transforms ?? 'transforms');
+  return relative(files.root, folder).replaceAll('\\', '/') || '.';
 }
 
 function chooseTarget(yaml: YamlFile<ProjectYaml>, asked: string | undefined): string | undefined {

@@ -31,6 +31,11 @@ export function unitKey(unit: Unit): string {
   return `${unit.kind}:${unit.name}`;
 }
 
+export function toUnit(key: string): Unit {
+  const colon = key.indexOf(':');
+  return { kind: key.slice(0, colon) as Unit['kind'], name: key.slice(colon + 1) };
+}
+
 export function describeUnit(unit: Unit): string {
   return unit.kind === 'group' ? `group ${unit.name}` : unit.name;
 }

@@ -1,11 +1,11 @@
 import { type RunReport, reportOf, resumableRuns } from '../audit/history.ts';
 import { createRun } from '../audit/open-run.ts';
 import { isResumable } from '../audit/reason.ts';
-import { type RunSettings, toUnit } from '../audit/records.ts';
+import type { RunSettings } from '../audit/records.ts';
 import type { Writer } from '../audit/store.ts';
 import { claimTicks, cursors, setCursor } from '../audit/ticks.ts';
 import { currentTimetable } from '../explain/timetable.ts';
-import type { Graph } from '../manifest/graph.ts';
+import { type Graph, toUnit } from '../manifest/graph.ts';
 import { type Due, type DueRun, whatIsDue } from '../schedule/due.ts';
 import { formatInstant, HOUR } from '../schedule/time.ts';
 import type { Timetable } from '../schedule/timetable.ts';

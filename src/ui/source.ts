@@ -1,9 +1,6 @@
-import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
-import { PROJECT_FILES, ProjectFiles } from '../compile/files.ts';
+import { basename } from 'node:path';
 import type { Compiled } from '../compile/index.ts';
-import { readProject } from '../compile/project.ts';
+import { projectStamp } from '../compile/stamp.ts';
 import { type Diagnostic, error, startOf } from '../diagnostics/diagnostic.ts';
 import { Failure } from '../diagnostics/failure.ts';
 import { Graph } from '../manifest/graph.ts';
@@ -28,8 +25,6 @@ export interface Snapshot {
   hideEnv(text: string): string;
 }
 
-const PROJECT_EXTENSIONS = /\.(sql|ya?ml|csv)$/i;
-
 /** Compiles the project again whenever it is asked for and its files have changed. */
 export class ProjectSource {
   readonly #options: SourceOptions;
@@ -51,8 +46,7 @@ export class ProjectSource {
   }
 
   #version(): string {
-    const { root, env, manifestPath } = this.#options;
-    return projectStamp(root, env, manifestPath);
+    return projectStamp(this.#options.root, this.#options.manifestPath);
   }
 
   #snapshotOf(version: string, { manifest, diagnostics }: Compiled, lastGood: Graph | undefined): Snapshot {
@@ -87,33 +81,5 @@ export class ProjectSource {
       const diagnostic = error('invalid-config', startOf(file), cause.message, cause.help ?? '');
       return { manifest: undefined, diagnostics: [diagnostic] };
     }
-  }
-}
-
-/**
- * Changes whenever a file that is compiled does, or else the manifest. Sizes and times are compared, since
- * file events do not cross network shares or container mounts.
- */
-export function projectStamp(root: string, env: Env, manifestPath: string | undefined): string {
-  const hash = createHash('sha1');
-  for (const file of manifestPath ? [manifestPath] : projectFiles(root, env)) {
-    hash.update(`${file} ${stamp(resolve(root, file))}\n`);
-  }
-  return hash.digest('hex');
-}
-
-function projectFiles(root: string, env: Env): string[] {
-  const files = new ProjectFiles(root);
-  const transforms = readProject(files, undefined, env)?.folder ?? 'transforms';
-  const listed = [transforms, 'macros', 'seeds'].flatMap((folder) => files.list(folder));
-  return [...PROJECT_FILES, ...listed.filter((file) => PROJECT_EXTENSIONS.test(file))];
-}
-
-function stamp(path: string): string {
-  try {
-    const { size, ctimeMs } = statSync(path);
-    return `${size} ${ctimeMs}`;
-  } catch {
-    return 'unreadable';
   }
 }

@@ -9,8 +9,13 @@ const ENDLESS = 'select count(*) as n from range(1e15::bigint)';
 const started = ({ stderr }) => [...stderr.matchAll(/start +\w+\.(\w+)/g)].map(([, name]) => name);
 
 describe('the template', () => {
-  const CITY_SALES = [['Leeds', 3, 210], ['Lyon', 1, 40], ['Oslo', 1, 120]];
-  const citySales = (shop) => shop.query('select city, orders, revenue::integer from transforms.city_sales order by city');
+  const CITY_SALES = [
+    ['Leeds', 3, 210],
+    ['Lyon', 1, 40],
+    ['Oslo', 1, 120],
+  ];
+  const citySales = (shop) =>
+    shop.query('select city, orders, revenue::integer from transforms.city_sales order by city');
 
   test('gives the rows that its README shows, and a selection runs every time', async () => {
     const shop = copyOf();
@@ -26,7 +31,8 @@ describe('the template', () => {
     const shop = copyOf();
     await shop.cli('run');
     shop.write({
-      'transforms/run_1st/catalog_items.sql': 'create or replace table transforms.catalog_items as\r\nselect {{ vars.premium_price }}, prise from range(3)',
+      'transforms/run_1st/catalog_items.sql':
+        'create or replace table transforms.catalog_items as\r\nselect {{ vars.premium_price }}, prise from range(3)',
     });
     const { status, stdout } = await shop.cli('run');
     expect(status).toBe(1);
@@ -46,7 +52,9 @@ describe('the template', () => {
 
 describe('order', () => {
   test('holds through transforms that are not selected', async () => {
-    const project = await pipeline({ transforms: { 'g.z': {}, 'g.m': { from: ['z'] }, 'g.a': { from: ['m'] } } });
+    const project = await pipeline({
+      transforms: { 'g.z': {}, 'g.m': { from: ['z'] }, 'g.a': { from: ['m'] } },
+    });
     await project.cli('run');
     const { stderr } = await project.cli('run -s a z');
     expect(stderr).toMatch(/success +g.z.*\n.*start +g.a/);
@@ -101,7 +109,9 @@ describe('links', () => {
     ['any', 'success'],
   ])('with one of three failed, `needs: %s` gives %s', async (needs, status) => {
     const depends_on = ['a', 'b', 'c'].map((transform) => ({ transform }));
-    const project = await pipeline({ transforms: { 'g.a': {}, 'g.b': {}, 'g.c': {}, 'g.last': { depends_on, needs } } });
+    const project = await pipeline({
+      transforms: { 'g.a': {}, 'g.b': {}, 'g.c': {}, 'g.last': { depends_on, needs } },
+    });
     expect((await project.break('b').statuses('run')).last).toBe(status);
   });
 
@@ -114,16 +124,22 @@ describe('links', () => {
 
 describe('flags', () => {
   test('--fail-fast stops what executes and what waits', async () => {
-    const project = await pipeline({ transforms: { 'g.bad': {}, 'g.slow': { sql: ENDLESS }, 'g.z': { from: ['slow'] } } });
+    const project = await pipeline({
+      transforms: { 'g.bad': {}, 'g.slow': { sql: ENDLESS }, 'g.z': { from: ['slow'] } },
+    });
     const { status, json } = await project.break('bad').cli('run --fail-fast --format json');
     expect([status, statusesOf(json)]).toEqual([1, { bad: 'failed', slow: 'skipped', z: 'skipped' }]);
   });
 
   test('--dry-run prints the rendered SQL, and records nothing', async () => {
-    const project = await pipeline({ transforms: { 'g.a': { sql: "select '{{ run_date }}', {{ literal vars.x }}" } } });
+    const project = await pipeline({
+      transforms: { 'g.a': { sql: "select '{{ run_date }}', {{ literal vars.x }}" } },
+    });
     const { stdout } = await project.cli(['run', '--dry-run', '--date', '2025-02-03', '--var', "x=it's"]);
     expect(stdout).toContain("select '2025-02-03', 'it''s'");
-    expect(['.etlcraft', 'warehouse.duckdb'].filter((path) => existsSync(join(project.root, path)))).toEqual([]);
+    expect(['.etlcraft', 'warehouse.duckdb'].filter((path) => existsSync(join(project.root, path)))).toEqual(
+      [],
+    );
   });
 
   test("run_date is today in the project's time zone", async () => {
@@ -135,14 +151,20 @@ describe('flags', () => {
     const project = await pipeline({ transforms: { 'g.a': {}, 'g.b': { from: ['a'] } } });
     await project.cli('compile');
     project.write({ transforms: null, 'etlcraft.yml': null });
-    expect(await project.statuses('run --manifest .etlcraft/manifest.json')).toEqual({ a: 'success', b: 'success' });
+    expect(await project.statuses('run --manifest .etlcraft/manifest.json')).toEqual({
+      a: 'success',
+      b: 'success',
+    });
   });
 
   test.each(['--date 01/02/2026', '--connections 0', '--at 05:00', '-s nothing', '--var x'])(
     '%s is refused, and nothing runs',
     async (flag) => {
       const project = await pipeline({ transforms: { 'g.a': {} } });
-      expect(await project.cli(`run ${flag}`)).toMatchObject({ status: 2, stderr: expect.stringContaining('help:') });
+      expect(await project.cli(`run ${flag}`)).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining('help:'),
+      });
       expect((await project.json('history')).runs).toEqual([]);
     },
   );
@@ -155,7 +177,17 @@ describe('the record', () => {
     project.env.TOKEN = 'hunter2hunter2';
     const git = (...args) => execFileSync('git', args, { cwd: project.root, encoding: 'utf8' }).trim();
     git('init', '-q');
-    git('-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-q', '--allow-empty', '-m', 'first');
+    git(
+      '-c',
+      'user.name=test',
+      '-c',
+      'user.email=test@example.com',
+      'commit',
+      '-q',
+      '--allow-empty',
+      '-m',
+      'first',
+    );
     await project.cli('run');
     const record = await project.json('history --run 1');
     expect(record.git_commit).toBe(git('rev-parse', 'HEAD'));
@@ -180,7 +212,10 @@ describe('the record', () => {
 describe('retries and timeouts', () => {
   test('the delay grows, holds no connection, and each attempt is recorded', async () => {
     const flaky = { sql: "from 'late.csv'", retries: 3, retry_delay: '20s' };
-    const project = await pipeline({ target: { connections: 1 }, transforms: { 'g.flaky': flaky, 'g.other': {} } });
+    const project = await pipeline({
+      target: { connections: 1 },
+      transforms: { 'g.flaky': flaky, 'g.other': {} },
+    });
     const running = project.start('run');
     await running.printed(/retry +g.flaky in 20s/);
     await running.printed(/success +g.other/);

@@ -21,8 +21,12 @@ test('Ctrl-C rolls back, and records the run as cancelled', async () => {
 });
 
 test('four processes started together run a tick once', async () => {
-  const project = await realTime({ transforms: { 'g.log': { materialize: 'incremental', schedule: { at: '04:00' } } } });
-  const ticks = await Promise.all([1, 2, 3, 4].map(() => project.spawn('tick --now 2026-01-05T04:00 --format json').done));
+  const project = await realTime({
+    transforms: { 'g.log': { materialize: 'incremental', schedule: { at: '04:00' } } },
+  });
+  const ticks = await Promise.all(
+    [1, 2, 3, 4].map(() => project.spawn('tick --now 2026-01-05T04:00 --format json').done),
+  );
   expect(ticks.map(({ status }) => status)).toEqual([0, 0, 0, 0]);
   expect(ticks.flatMap(({ json }) => json.runs)).toHaveLength(1);
   expect(await project.query('from log')).toEqual([[1]]);
@@ -46,7 +50,10 @@ test('a downstream process waits for the upstream, leaves it the file, and is wo
 
 describe('while another process holds the DuckDB file', () => {
   async function locked(lock_wait_seconds) {
-    const project = await realTime({ target: { lock_wait_seconds }, transforms: { 'g.a': { schedule: { at: '04:00' } } } });
+    const project = await realTime({
+      target: { lock_wait_seconds },
+      transforms: { 'g.a': { schedule: { at: '04:00' } } },
+    });
     const holder = await DuckDBInstance.create(join(project.root, 'warehouse.duckdb'));
     return { project, unlock: () => holder.closeSync() };
   }
@@ -65,7 +72,9 @@ describe('while another process holds the DuckDB file', () => {
     const tick = await project.spawn('tick --now 2026-01-05T04:00').done;
     expect(tick).toMatchObject({ status: 3, stderr: expect.stringContaining('ticks stay due') });
     unlock();
-    expect((await project.json('tick --now 2026-01-05T04:20')).runs).toMatchObject([{ run: 1, status: 'success' }]);
+    expect((await project.json('tick --now 2026-01-05T04:20')).runs).toMatchObject([
+      { run: 1, status: 'success' },
+    ]);
   });
 });
 

@@ -9,14 +9,22 @@ describe('data tests', () => {
     const project = await pipeline({ transforms: { 'g.a': { tests }, 'g.b': { from: ['a'] } } });
     await project.cli('run');
     const { status, stdout } = await project.define('g.a', { sql: DOUBLED, tests }).cli('run');
-    expect([status, stdout]).toEqual([1, expect.stringMatching(/unique.*failed on \d rows?[\s\S]*a.yml:\d[\s\S]*4242/)]);
+    expect([status, stdout]).toEqual([
+      1,
+      expect.stringMatching(/unique.*failed on \d rows?[\s\S]*a.yml:\d[\s\S]*4242/),
+    ]);
     expect(await project.statuses('history --run 2')).toEqual({ a: 'failed', b: 'skipped' });
     expect(await project.query('from a')).toEqual([[1]]);
   });
 
   test('a warning is reported, and commits', async () => {
-    const project = await pipeline({ transforms: { 'g.a': { sql: DOUBLED, tests: [{ unique: ['n'], severity: 'warn' }] } } });
-    expect(await project.cli('run')).toMatchObject({ status: 0, stdout: expect.stringContaining('warning g.a') });
+    const project = await pipeline({
+      transforms: { 'g.a': { sql: DOUBLED, tests: [{ unique: ['n'], severity: 'warn' }] } },
+    });
+    expect(await project.cli('run')).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('warning g.a'),
+    });
     expect(await project.query('from a')).toEqual([[4242], [4242]]);
   });
 
@@ -30,7 +38,10 @@ describe('data tests', () => {
     const tests = [{ not_null: ['n'] }, { accepted_values: { column: 'n', values: [1] } }];
     const project = await pipeline({ transforms: { 'g.a': { tests } } });
     await project.cli('run');
-    expect(await project.cli('test')).toMatchObject({ status: 0, stdout: expect.stringContaining('2 passed') });
+    expect(await project.cli('test')).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('2 passed'),
+    });
     await project.query('insert into a values (2), (3)');
     const { status, json } = await project.cli('test --format json');
     expect([status, json.transforms[0].failures]).toMatchObject([1, [{ count: 2 }]]);
@@ -52,7 +63,9 @@ describe('an incremental table', () => {
   test('says what to do when its columns change', async () => {
     const project = await pipeline({ transforms: { 'g.a': { materialize: 'incremental' } } });
     await project.cli('run');
-    const { status, stdout } = await project.define('g.a', { sql: 'select 1 as n, 2 as extra', materialize: 'incremental' }).cli('run');
+    const { status, stdout } = await project
+      .define('g.a', { sql: 'select 1 as n, 2 as extra', materialize: 'incremental' })
+      .cli('run');
     expect([status, stdout]).toEqual([1, expect.stringMatching(/extra[\s\S]*--full-refresh/)]);
   });
 
@@ -60,7 +73,9 @@ describe('an incremental table', () => {
     const project = await pipeline({ transforms: {} });
     for (const materialize of ['view', 'incremental', 'view', 'table']) {
       expect((await project.define('g.a', { materialize }).cli('run')).status).toBe(0);
-      const kind = await project.query("select table_type from information_schema.tables where table_name = 'a'");
+      const kind = await project.query(
+        "select table_type from information_schema.tables where table_name = 'a'",
+      );
       expect(kind).toEqual([[materialize === 'view' ? 'VIEW' : 'BASE TABLE']]);
     }
   });
@@ -68,7 +83,9 @@ describe('an incremental table', () => {
 
 describe('a seed', () => {
   const seeded = async (csv) =>
-    (await pipeline({ transforms: { 'g.a': { sql: 'from zips' }, 'g.other': {} } })).write({ 'seeds/zips.csv': csv });
+    (await pipeline({ transforms: { 'g.a': { sql: 'from zips' }, 'g.other': {} } })).write({
+      'seeds/zips.csv': csv,
+    });
   const isLoadedBy = async (project, command) => /seed +main.zips/.test((await project.cli(command)).stderr);
 
   test('is loaded before a run that reads it, if it is missing or changed', async () => {
@@ -84,7 +101,10 @@ describe('a seed', () => {
   test('that is ambiguous fails its readers, and names the cause', async () => {
     const run = await (await seeded('day\n01/02/2026\n')).json('run');
     expect(statusesOf(run)).toEqual({ a: 'failed', other: 'success' });
-    expect(resultOf(run, 'a')).toMatchObject({ file: 'seeds/zips.csv', reason: expect.stringContaining('01/02/2026') });
+    expect(resultOf(run, 'a')).toMatchObject({
+      file: 'seeds/zips.csv',
+      reason: expect.stringContaining('01/02/2026'),
+    });
   });
 });
 

@@ -8,7 +8,11 @@ async function appending(log = {}) {
     groups: { g: { schedule: { at: '04:00' }, depends_on: [{ group: 'up' }] } },
     transforms: {
       'up.source': {},
-      'g.log': { sql: 'insert into log values (1)', depends_on: [{ transform: 'source', gate: true }], ...log },
+      'g.log': {
+        sql: 'insert into log values (1)',
+        depends_on: [{ transform: 'source', gate: true }],
+        ...log,
+      },
       'g.after': { sql: 'insert into after from log' },
     },
   });
@@ -18,7 +22,8 @@ async function appending(log = {}) {
   return project;
 }
 
-const counts = async (project) => (await project.query('select (select count(*) from log), count(*) from after'))[0];
+const counts = async (project) =>
+  (await project.query('select (select count(*) from log), count(*) from after'))[0];
 
 describe('after SIGKILL', () => {
   test.each([
@@ -37,7 +42,9 @@ describe('after SIGKILL', () => {
     expect(await counts(project)).toEqual([1, 1]);
     const record = await project.json('history --run 2');
     expect(resultOf(record, 'log')).toMatchObject({ status: 'success', rows: 1 });
-    expect(resultOf(record, 'log').attempts.map(({ status }) => status)).toEqual(rows ? ['success'] : ['cancelled', 'success']);
+    expect(resultOf(record, 'log').attempts.map(({ status }) => status)).toEqual(
+      rows ? ['success'] : ['cancelled', 'success'],
+    );
     expect(record.consumed.map(({ owner }) => owner.id).sort()).toEqual(['g', 'g.log']);
   });
 
@@ -45,7 +52,9 @@ describe('after SIGKILL', () => {
     const project = await appending();
     await project.cli('tick --now 2026-01-05T03:00');
     await project.killAt('committed', 'g.log', 'tick --now 2026-01-05T04:00');
-    expect((await project.json('tick --now 2026-01-05T04:01')).runs).toMatchObject([{ run: 2, status: 'success' }]);
+    expect((await project.json('tick --now 2026-01-05T04:01')).runs).toMatchObject([
+      { run: 2, status: 'success' },
+    ]);
     expect(await counts(project)).toEqual([1, 1]);
   });
 

@@ -1,0 +1,40 @@
+// Usage: node bench/run.mjs [first|again|large ...]. Build first.
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { dbt, expectOutput, firstRun, generate, number, remover, runParts } from './cases.mjs';
+import { benchFile, compare, isOnPath, SCRATCH } from './measure.mjs';
+import { layeredGraph, queryOf, ROWS } from './projects.mjs';
+
+function bare(count) {
+  const cwd = mkdtempSync(join(SCRATCH, 'bare-'));
+  const statements = layeredGraph(count).map(
+    (node) => `create or replace table ${node.name} as ${queryOf(node)}`,
+  );
+  writeFileSync(join(cwd, 'statements.json'), JSON.stringify(statements));
+  return {
+    name: 'the statements in one loop',
+    command: [process.execPath, benchFile('bare-run.mjs'), 'statements.json'],
+    cwd,
+    before: remover(cwd, 'warehouse.duckdb'),
+    after: expectOutput(`Wrote ${count * ROWS} rows`),
+  };
+}
+
+const bothSides = (count) => [bare(count), firstRun(generate(count, 'plain'), count)];
+const title = (count) => `Run ${number(count)} transforms of ${ROWS} rows on DuckDB`;
+
+runParts({
+  first() {
+    const rivals = isOnPath('dbt') ? [dbt(1000, 'run')] : [];
+    compare(`${title(1000)}, into a new file`, [...bothSides(1000), ...rivals]);
+  },
+
+  again() {
+    const cases = bothSides(1000).map((each) => ({ ...each, before: undefined }));
+    compare(`${title(1000)}, over the tables of the run before`, cases);
+  },
+
+  large() {
+    compare(`${title(10_000)}, into a new file`, bothSides(10_000), 1);
+  },
+});
