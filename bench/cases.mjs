@@ -34,7 +34,7 @@ export function firstRun(cwd, count) {
     command: [...ETLCRAFT, 'run'],
     cwd,
     before: remover(cwd, '.etlcraft', 'warehouse.duckdb'),
-    after: expectOutput(`${number(count)} succeeded`),
+    after: expectOutput(`: ${number(count)} succeeded`),
   };
 }
 

@@ -26,12 +26,12 @@ const title = (count) => `Run ${number(count)} transforms of ${ROWS} rows on Duc
 runParts({
   first() {
     const rivals = isOnPath('dbt') ? [dbt(1000, 'run')] : [];
-    compare(`${title(1000)}, into a new file`, [...bothSides(1000), ...rivals]);
+    compare(`${title(1000)}, into a new file`, [...bothSides(1000), ...rivals], 5);
   },
 
   again() {
     const cases = bothSides(1000).map((each) => ({ ...each, before: undefined }));
-    compare(`${title(1000)}, over the tables of the run before`, cases);
+    compare(`${title(1000)}, over the tables of the run before`, cases, 5);
   },
 
   large() {

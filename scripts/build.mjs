@@ -1,38 +1,55 @@
 // Usage: node scripts/build.mjs [folder]. Bundles src/ into <folder>/dist.
-import { readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { writeValidators } from './validators.mjs';
 
 const outdir = join(process.argv[2] ?? '.', 'dist');
-rmSync(outdir, { recursive: true, force: true });
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-// Splitting keeps each command, and each driver, out of the others' start-up.
-await build({
+/** The licences of the packages inside a bundle, which must travel with it. */
+function licencesIn({ metafile }) {
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [],
+  );
+  return [...new Set(folders)].sort().map((folder) => {
+    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `${folder.split('node_modules/').at(-1)}\n\n${readFileSync(join(folder, file), 'utf8')}\n`;
+  });
+}
+
+rmSync(outdir, { recursive: true, force: true });
+writeValidators();
+
+// Splitting keeps each command, and each driver, out of the others' start-up. The libraries that every
+// start needs are bundled, since loading them file by file takes longer than compiling a small project.
+const command = await build({
   entryPoints: { cli: 'src/cli/process.ts', index: 'src/index.ts' },
   outdir,
   bundle: true,
   splitting: true,
   format: 'esm',
   platform: 'node',
-  target: 'node20',
-  packages: 'external',
+  target: 'node20.12',
+  external: Object.keys(dependencies),
+  // For bundled CommonJS, which requires Node's own modules.
+  banner: {
+    js: "import nodeModule from 'node:module';\nconst require = nodeModule.createRequire(import.meta.url);",
+  },
+  metafile: true,
   logLevel: 'warning',
 });
+writeFileSync(join(outdir, 'LICENSES.txt'), licencesIn(command).join('\n'));
 
-// The page carries its libraries inside it, and so their licences too.
-const PAGE_LIBRARIES = ['preact', '@dagrejs/dagre', 'croner', 'fastest-levenshtein'];
-const licences = PAGE_LIBRARIES.map((name) => {
-  const file = name === 'fastest-levenshtein' ? 'LICENSE.md' : 'LICENSE';
-  return `/* ${name}\n\n${readFileSync(join('node_modules', name, file), 'utf8')}*/`;
-});
-
-await build({
+const page = await build({
   entryPoints: ['src/ui/page/main.tsx'],
   outdir: join(outdir, 'page'),
   bundle: true,
   minify: true,
   target: ['chrome111', 'firefox115', 'safari16.4'],
   legalComments: 'none',
-  footer: { js: licences.join('\n') },
+  metafile: true,
   logLevel: 'warning',
 });
+// `docs` copies the script into users' files, so it holds its licences itself.
+writeFileSync(join(outdir, 'page/main.js'), `/*\n${licencesIn(page).join('\n')}*/\n`, { flag: 'a' });

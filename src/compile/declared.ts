@@ -10,7 +10,10 @@ type Yaml = YamlFile<SharedYaml>;
 
 /** Turns the `depends_on` entries of groups and transforms into links and gates. */
 export function declareDependencies(drafts: Draft[], groups: Map<string, GroupDraft>): void {
-  const names = new Names(drafts);
+  const declares = ({ yaml }: Draft | GroupDraft) => yaml?.value.depends_on !== undefined;
+  const hasEntries = drafts.some(declares) || [...groups.values()].some(declares);
+  // Indexing the names of a large project is worth sparing.
+  const names = new Names(hasEntries ? drafts : []);
   for (const { group, yaml } of groups.values()) {
     if (!yaml) continue;
     group.gates = readEntries(yaml, names, undefined) as Gate[];

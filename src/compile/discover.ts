@@ -44,22 +44,28 @@ export function discover(files: ProjectFiles, folder: string, exclude: string[])
     !GROUP_FILE.test(path) &&
     !(YAML_EXTENSION.test(path) && isExcluded(inside(path).replace(YAML_EXTENSION, '.sql')));
   const pairs = pairWithYaml(files, paths.filter(isWanted), SQL_EXTENSION);
-  return { transforms: pairs.map((pair) => ({ ...pair, group: groupOf(pair.file) })), groupFiles };
+  const transforms = pairs.map(({ file, stem, yaml }) => ({ file, stem, yaml, group: groupOf(file) }));
+  return { transforms, groupFiles };
 }
 
 /** Pairs each file that has the extension with its YAML, and reports YAML that is left over. */
 export function pairWithYaml(files: ProjectFiles, paths: string[], extension: RegExp): Pair[] {
+  const all = paths
+    .filter((path) => extension.test(path))
+    .map((file): Pair => {
+      // macOS may spell an accented letter as two characters.
+      const stem = file.slice(file.lastIndexOf('/') + 1, file.lastIndexOf('.')).normalize();
+      return { file, stem, yaml: undefined };
+    });
+  const yamlFiles = paths.filter((path) => YAML_EXTENSION.test(path));
+  if (yamlFiles.length === 0) return all;
   const pairs = new Map<string, Pair>();
-  const all: Pair[] = [];
-  for (const file of paths.filter((path) => extension.test(path))) {
-    const base = file.replace(extension, '');
-    // macOS may spell an accented letter as two characters.
-    const pair = { file, stem: base.slice(base.lastIndexOf('/') + 1).normalize(), yaml: undefined };
+  for (const pair of all) {
+    const base = pair.file.replace(extension, '');
     if (!pairs.has(base.toLowerCase())) pairs.set(base.toLowerCase(), pair);
     pairs.set(base, pair);
-    all.push(pair);
   }
-  for (const yaml of paths.filter((path) => YAML_EXTENSION.test(path))) {
+  for (const yaml of yamlFiles) {
     const base = yaml.replace(YAML_EXTENSION, '');
     const pair = pairs.get(base) ?? pairs.get(base.toLowerCase());
     if (!pair) reportOrphan(files, yaml, all, extension === SQL_EXTENSION);

@@ -29,6 +29,13 @@ export interface Write extends Use {
   ifNotExists: boolean;
 }
 
+/** The first use of each name, except the names given. */
+export function firstOfEach<T extends Use>(uses: T[], except?: string[]): T[] {
+  if (uses.length < 2 && !except) return uses;
+  const seen = new Set(except);
+  return uses.filter((use) => !seen.has(use.name) && seen.add(use.name));
+}
+
 /** A transform on its way into the manifest, with what later steps need to link it and to point at it. */
 export interface Draft {
   id: string;

@@ -73,11 +73,10 @@ function build(
   const isGiven = (table: string) => table in seeds || (sources !== undefined && table in sources);
   resolveSearchPaths(drafts, isGiven);
   const writers = indexWriters(compilation, drafts, seeds);
-  const isKnown = (table: string) => writers.has(table) || isGiven(table);
   inferLinks(compilation, drafts, writers);
   declareDependencies(drafts, groups);
   checkSchedules(drafts, groups, diagnostics);
-  warnOfUnknownTables(compilation, drafts, writers, [...writers.keys(), ...Object.keys(seeds)], isKnown);
+  warnOfUnknownTables(compilation, drafts, writers, Object.keys(seeds), isGiven);
   const ordered = orderDrafts(drafts, groups, diagnostics);
   if (!ordered) return undefined;
   warnOfUnorderedWriters(ordered, writers, diagnostics);

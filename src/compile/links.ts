@@ -1,4 +1,4 @@
-import { error, note, type Place, startOf } from '../diagnostics/diagnostic.ts';
+import { error, note, startOf } from '../diagnostics/diagnostic.ts';
 import { SourceFile } from '../diagnostics/source.ts';
 import { append } from '../manifest/graph.ts';
 import type { Link, Seed } from '../manifest/types.ts';
@@ -28,15 +28,17 @@ export function indexWriters(
   for (const draft of drafts) {
     for (const write of draft.writes) append(writers, write.name, { draft, write });
   }
-  for (const [table, all] of writers) {
-    const seed = seeds[table];
-    for (const { draft, write } of seed ? all : []) {
+  for (const [table, seed] of Object.entries(seeds)) {
+    for (const { draft, write } of writers.get(table) ?? []) {
       const help = 'A seed is a static table. Write to another name, or rename the CSV file.';
-      const notes = [note(startOf(seed?.file ?? ''), 'the seed')];
+      const notes = [note(startOf(seed.file), 'the seed')];
       diagnostics.push(
         error('duplicate-writer', write.place, `${draft.id} writes the seed ${table}`, help, notes),
       );
     }
+  }
+  for (const [table, all] of writers) {
+    if (all.length === 1) continue;
     const [first, ...others] = all.filter(({ write }) => write.creates);
     for (const { draft, write } of others) {
       if (!first || !clash(first.write, write)) continue;
@@ -58,31 +60,38 @@ export function inferLinks(compilation: Compilation, drafts: Draft[], writers: W
   }
   const routineNames = new Set(routines.keys());
   for (const draft of drafts) {
-    const links = new Map<Draft, Link>();
-    const link = (upstream: Draft, via: string, place: Place, followed = true) => {
-      if (upstream === draft || links.has(upstream)) return;
-      links.set(upstream, { transform: upstream.id, kind: 'link', type: 'success', followed, via, place });
-    };
-    for (const use of draft.reads) {
-      for (const writer of writers.get(use.name) ?? []) link(writer.draft, use.name, use.place);
-    }
-    for (const { name, place, creates } of draft.writes) {
-      for (const writer of creates ? [] : (writers.get(name) ?? [])) {
-        if (writer.write.creates) link(writer.draft, name, place);
-      }
-    }
-    for (const { name, place } of callsOf(compilation, draft, routineNames)) {
-      for (const creator of routines.get(name) ?? []) link(creator, name, place);
-    }
-    // A change in a table that only a test reads is no reason to run again.
-    for (const { name, place } of draft.testReads) {
-      for (const writer of writers.get(name) ?? []) link(writer.draft, name, place, false);
-    }
-    const { transform } = draft;
-    transform.dependencies = [...links.values()];
-    transform.reads = [...new Set(draft.reads.map((use) => use.name))].sort();
-    if (draft.testReads.length > 0) transform.test_reads = draft.testReads.map((use) => use.name).sort();
+    const { transform, reads, testReads } = draft;
+    transform.dependencies = linksOf(draft, writers, routines, callsOf(compilation, draft, routineNames));
+    transform.reads = reads.map((use) => use.name).sort();
+    if (testReads.length > 0) transform.test_reads = testReads.map((use) => use.name).sort();
   }
+}
+
+function linksOf(draft: Draft, writers: Writers, routines: Map<string, Draft[]>, calls: Use[]): Link[] {
+  const links: Link[] = [];
+  const linked = new Set<Draft>().add(draft);
+  const link = (upstream: Draft, { name, place }: Use, followed = true) => {
+    if (linked.has(upstream)) return;
+    linked.add(upstream);
+    links.push({ transform: upstream.id, kind: 'link', type: 'success', followed, via: name, place });
+  };
+  for (const use of draft.reads) {
+    for (const writer of writers.get(use.name) ?? []) link(writer.draft, use);
+  }
+  for (const write of draft.writes) {
+    if (write.creates) continue;
+    for (const writer of writers.get(write.name) ?? []) {
+      if (writer.write.creates) link(writer.draft, write);
+    }
+  }
+  for (const call of calls) {
+    for (const creator of routines.get(call.name) ?? []) link(creator, call);
+  }
+  // A change in a table that only a test reads is no reason to run again.
+  for (const use of draft.testReads) {
+    for (const writer of writers.get(use.name) ?? []) link(writer.draft, use, false);
+  }
+  return links;
 }
 
 function callsOf({ project }: Compilation, draft: Draft, routines: Set<string>): Use[] {

@@ -44,7 +44,8 @@ export function orderDrafts(
   if (isCyclic) return undefined;
   return vertices
     .sort((a, b) => a.depth - b.depth || compareText(a.label, b.label))
-    .flatMap((vertex) => vertex.draft ?? []);
+    .map((vertex) => vertex.draft)
+    .filter((draft) => draft !== undefined);
 }
 
 function buildVertices(drafts: Draft[], groups: Map<string, GroupDraft>): Vertex[] {
@@ -56,30 +57,39 @@ function buildVertices(drafts: Draft[], groups: Map<string, GroupDraft>): Vertex
     pending: 0,
     depth: 0,
   });
-  const perGroup = () => new Map([...groups.keys()].map((name) => [name, vertex(`group ${name}`)]));
-  const transforms = new Map(drafts.map((draft) => [draft.id, vertex(draft.id, draft)]));
-  const starts = perGroup();
-  const ends = perGroup();
-  const wait = (from: Vertex | undefined, on: Vertex | undefined, dependency?: Dependency) => {
-    if (!from || !on) return;
-    from.waitsFor.push({ from, on, dependency });
-    from.pending++;
-    on.awaitedBy.push(from);
+  const transforms = new Map<string, Vertex>();
+  for (const draft of drafts) transforms.set(draft.id, vertex(draft.id, draft));
+  // Only a group that has gates needs a start, and only one that a gate names needs an end.
+  const starts = new Map<string, Vertex>();
+  const ends = new Map<string, Vertex>();
+  const ofGroup = (vertices: Map<string, Vertex>, name: string) => {
+    const found = vertices.get(name) ?? vertex(`group ${name}`);
+    vertices.set(name, found);
+    return found;
   };
-  const depend = (from: Vertex | undefined, dependencies: Dependency[]) => {
+  const depend = (from: Vertex, dependencies: Dependency[]) => {
     for (const dependency of dependencies) {
       const { kind, name } = upstreamOf(dependency);
-      wait(from, (kind === 'group' ? ends : transforms).get(name), dependency);
+      wait(from, kind === 'group' ? ofGroup(ends, name) : transforms.get(name), dependency);
     }
   };
-  for (const { id, transform } of drafts) {
-    const own = transforms.get(id);
-    depend(own, transform.dependencies);
-    wait(own, starts.get(transform.group));
-    wait(ends.get(transform.group), own);
+  for (const own of transforms.values()) depend(own, own.draft?.transform.dependencies ?? []);
+  for (const [name, { group }] of groups) {
+    if (group.gates.length > 0) depend(ofGroup(starts, name), group.gates);
   }
-  for (const [name, { group }] of groups) depend(starts.get(name), group.gates);
+  for (const own of starts.size + ends.size > 0 ? transforms.values() : []) {
+    const group = own.draft?.transform.group ?? '';
+    wait(own, starts.get(group));
+    wait(ends.get(group), own);
+  }
   return [...transforms.values(), ...starts.values(), ...ends.values()];
+}
+
+function wait(from: Vertex | undefined, on: Vertex | undefined, dependency?: Dependency): void {
+  if (!from || !on) return;
+  from.waitsFor.push({ from, on, dependency });
+  from.pending++;
+  on.awaitedBy.push(from);
 }
 
 function release(ready: Vertex[]): void {

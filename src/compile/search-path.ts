@@ -1,12 +1,13 @@
-import type { Draft, Use } from './draft.ts';
+import { type Draft, firstOfEach, type Use } from './draft.ts';
 
 /**
  * Settles what each unqualified name means, now that it is known which tables are made: the first schema of
  * its search path that has the table. `isGiven` says whether a table is a seed or a declared source.
  */
 export function resolveSearchPaths(drafts: Draft[], isGiven: (table: string) => boolean): void {
-  const unsettled = drafts.filter(({ reads, writes, drops }) =>
-    [reads, writes, drops].some((uses) => uses.some((use) => use.alternatives)),
+  const isOpen = (use: Use) => use.alternatives !== undefined;
+  const unsettled = drafts.filter(
+    ({ reads, writes, drops }) => reads.some(isOpen) || writes.some(isOpen) || drops.some(isOpen),
   );
   if (unsettled.length === 0) return;
   const made = new Set(
@@ -24,13 +25,11 @@ export function resolveSearchPaths(drafts: Draft[], isGiven: (table: string) => 
 function renameWrites(draft: Draft, renamed: Map<string, string>): void {
   const { transform } = draft;
   const rename = (table: string) => renamed.get(table) ?? table;
-  const written = new Map(draft.writes.toReversed().map((write) => [write.name, write]));
-  draft.writes = draft.writes.filter((write) => written.get(write.name) === write);
-  draft.reads = draft.reads.filter(
-    ({ name }) => !written.has(name) && !transform.ignore_reads?.includes(name),
-  );
+  draft.writes = firstOfEach(draft.writes);
+  const written = draft.writes.map((write) => write.name);
+  draft.reads = firstOfEach(draft.reads, [...written, ...(transform.ignore_reads ?? [])]);
   // The table of a bare query stays first.
-  if (!transform.materialize) transform.writes = [...written.keys()].sort();
+  if (!transform.materialize) transform.writes = written.sort();
   if (transform.replaces) transform.replaces = transform.replaces.map(rename);
   if (transform.appends) transform.appends = transform.appends.map(rename);
   for (const test of transform.tests ?? []) {

@@ -4,7 +4,7 @@ import { ANY_DATE } from '../manifest/templates.ts';
 import type { Materialization } from '../manifest/types.ts';
 import { readScript, type Script, type TableUse, tableNamed } from '../sql/index.ts';
 import { Rendered, TemplateError } from '../template/index.ts';
-import type { Compilation, Defaults, Draft, Use } from './draft.ts';
+import { type Compilation, type Defaults, type Draft, firstOfEach, type Use } from './draft.ts';
 import { readTableName } from './project.ts';
 import { asList } from './yaml.ts';
 
@@ -44,10 +44,10 @@ export function inferTables(
     draft.writes.push({ ...use, creates: undefined, ifNotExists: false });
   }
   draft.writes = firstOfEach(draft.writes);
-  const written = new Set(draft.writes.map((write) => write.name));
-  draft.reads = firstOfEach(draft.reads).filter((use) => !written.has(use.name));
+  transform.writes = draft.writes.map((write) => write.name);
+  draft.reads = firstOfEach(draft.reads, transform.writes);
   // The table of a bare query stays first.
-  transform.writes = isBareQuery ? [...written] : [...written].sort();
+  if (!isBareQuery) transform.writes.sort();
 }
 
 /** Both branches of `is_incremental` count, so a template that asks for it is read twice. */
@@ -117,6 +117,7 @@ function collect(draft: Draft, { rendered, script }: Reading): void {
 function warnOfOpaqueSql(diagnostics: Diagnostic[], { yaml }: Draft, readings: Reading[]): void {
   if (yaml?.value.reads !== undefined || yaml?.value.writes !== undefined) return;
   for (const { rendered, script } of readings) {
+    if (script.opaque.length === 0 && !rendered.names.has('run_date')) continue;
     const dated = [...script.reads, ...script.writes].filter((use) => rendered.dependsOnDate(use));
     const opaque = [
       ...script.opaque,
@@ -207,9 +208,4 @@ function checkMaterialization({ yaml, transform, broken }: Draft): void {
   } else if (keys.length > 1) {
     yaml.report(['partition_by'], '`unique_key` and `partition_by` exclude each other', 'Keep one of them.');
   }
-}
-
-function firstOfEach<T extends Use>(uses: T[]): T[] {
-  const seen = new Set<string>();
-  return uses.filter((use) => !seen.has(use.name) && seen.add(use.name));
 }

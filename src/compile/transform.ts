@@ -8,6 +8,8 @@ import { applySettings, readDefaults } from './settings.ts';
 import { inferTables } from './tables.ts';
 import { YamlFile } from './yaml.ts';
 
+const CONTROL_CHARACTER = /\p{Cc}/u;
+
 /** Reads one SQL file and its YAML. A broken one still gives a draft, so that others can name it. */
 export function readTransform(
   compilation: Compilation,
@@ -40,7 +42,7 @@ export function readTransform(
     routines: [],
     renderings: undefined,
   };
-  if (/\p{Cc}/u.test(draft.id)) {
+  if (CONTROL_CHARACTER.test(draft.id)) {
     const message = 'the name of this transform or of its group holds a control character';
     diagnostics.push(error('invalid-config', startOf(found.file), message, 'Rename it.'));
   }

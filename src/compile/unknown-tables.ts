@@ -9,18 +9,20 @@ export function warnOfUnknownTables(
   compilation: Compilation,
   drafts: Draft[],
   writers: Writers,
-  made: string[],
-  isKnown: (table: string) => boolean,
+  seeds: string[],
+  isGiven: (table: string) => boolean,
 ): void {
   const { project, diagnostics } = compilation;
   const unknown = new Map<string, { draft: Draft; use: Use }[]>();
   for (const draft of drafts) {
-    for (const use of [...draft.reads, ...draft.testReads]) {
-      if (!isKnown(use.name)) append(unknown, use.name, { draft, use });
+    const uses = draft.testReads.length > 0 ? [...draft.reads, ...draft.testReads] : draft.reads;
+    for (const use of uses) {
+      if (!writers.has(use.name) && !isGiven(use.name)) append(unknown, use.name, { draft, use });
     }
   }
   // A script that could not be read may be the one that makes the table.
   if (unknown.size === 0 || drafts.some((draft) => draft.broken)) return;
+  const made = [...writers.keys(), ...seeds];
   const lookalikes = findLookalikes([...unknown.keys()], made, project.naming.schema.toLowerCase());
   for (const [table, readers] of unknown) {
     const lookalike = lookalikes.get(table);

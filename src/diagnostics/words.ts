@@ -1,6 +1,10 @@
-export function plural(count: number, noun: string): string {
+export function formatCount(count: number): string {
   // toLocaleString would load the locale data, which takes longer than compiling a small project.
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** "a, b and c", cut short after `most` items. */

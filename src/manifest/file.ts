@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, Unavailable, UsageError } from '../diagnostics/failure.ts';
 import { readText } from '../diagnostics/source.ts';
@@ -37,8 +37,7 @@ export function writeManifest(path: string, manifest: Manifest): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(temporary, '');
-    for (const chunk of serialize(manifest)) writeFileSync(temporary, chunk, { flag: 'a' });
+    writePieces(temporary, serialize(manifest));
     renameSync(temporary, path);
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).syscall !== 'mkdir') rmSync(temporary, { force: true });
@@ -49,19 +48,33 @@ export function writeManifest(path: string, manifest: Manifest): void {
   }
 }
 
-const CHUNK_LENGTH = 1 << 20;
-
-/** One transform a line, in chunks, so that a large project is never held twice in memory. */
+/** One transform a line, in pieces, so that a large project is never held twice in memory. */
 function* serialize({ transforms, ...rest }: Manifest): Generator<string> {
   const head = JSON.stringify({ ...rest, target: withoutSecrets(rest.target) }, null, 2);
-  let chunk = `${head.slice(0, -2)},\n  "transforms": {`;
+  yield `${head.slice(0, -2)},\n  "transforms": {`;
   let separator = '';
-  for (const [id, transform] of Object.entries(transforms)) {
-    chunk += `${separator}\n    ${JSON.stringify(id)}: ${JSON.stringify(transform)}`;
+  for (const id of Object.keys(transforms)) {
+    yield `${separator}\n    ${JSON.stringify(id)}: `;
+    yield JSON.stringify(transforms[id]);
     separator = ',';
-    if (chunk.length < CHUNK_LENGTH) continue;
-    yield chunk;
-    chunk = '';
   }
-  yield `${chunk}\n  }\n}\n`;
+  yield '\n  }\n}\n';
+}
+
+const CHUNK_LENGTH = 1 << 15;
+
+function writePieces(path: string, pieces: Iterable<string>): void {
+  const descriptor = openSync(path, 'w');
+  try {
+    let chunk = '';
+    for (const piece of pieces) {
+      chunk += piece;
+      if (chunk.length < CHUNK_LENGTH) continue;
+      writeFileSync(descriptor, chunk);
+      chunk = '';
+    }
+    writeFileSync(descriptor, chunk);
+  } finally {
+    closeSync(descriptor);
+  }
 }

@@ -1,30 +1,16 @@
-import { createRequire } from 'node:module';
-import type { Ajv, ErrorObject } from 'ajv';
+import type { ErrorObject } from 'ajv';
+import validators from '#validators';
 import group from '../../schemas/group.json' with { type: 'json' };
-import manifest from '../../schemas/manifest.json' with { type: 'json' };
 import project from '../../schemas/project.json' with { type: 'json' };
-import seed from '../../schemas/seed.json' with { type: 'json' };
 import transform from '../../schemas/transform.json' with { type: 'json' };
 
-const SCHEMAS = { group, manifest, project, seed, transform };
-export type SchemaName = keyof typeof SCHEMAS;
-
-let ajv: Ajv | undefined;
+export type SchemaName = keyof typeof validators;
 
 /** Every way in which a value departs from one of the files in `schemas/`. */
 export function schemaErrors(name: SchemaName, value: unknown): ErrorObject[] {
-  ajv ??= new (createRequire(import.meta.url)('ajv') as typeof Ajv)({
-    schemas: Object.values(SCHEMAS),
-    allErrors: true,
-    verbose: true,
-    strict: false,
-    // Checking our own schemas on each start costs more than using them; a test does it.
-    meta: false,
-    validateSchema: false,
-    code: { optimize: false },
-  });
-  ajv.validate(`${name}.json`, value);
-  return (ajv.errors ?? []).filter((error) => error.keyword !== 'if');
+  const validate = validators[name];
+  validate(value);
+  return (validate.errors ?? []).filter((error) => error.keyword !== 'if');
 }
 
 /** The kinds of YAML file that have this key at their top level. */

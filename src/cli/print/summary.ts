@@ -3,7 +3,7 @@ import type { RunReport } from '../../audit/history.ts';
 import { describeReason, endedAs } from '../../audit/reason.ts';
 import type { UnitRun } from '../../audit/records.ts';
 import { type LineLookup, lineLookup } from '../../diagnostics/print.ts';
-import { formatDuration, listed, shellWord } from '../../diagnostics/words.ts';
+import { formatCount, formatDuration, listed, shellWord } from '../../diagnostics/words.ts';
 import type { Status } from '../../gates/outcome.ts';
 import { append } from '../../manifest/graph.ts';
 import { isInDoubt } from '../../run/retry.ts';
@@ -17,7 +17,7 @@ const STATUSES: Status[] = ['success', 'failed', 'skipped', 'cancelled', 'held',
 
 export function describeCounts(counts: Partial<Record<Status, number>>): string {
   return STATUSES.filter((status) => counts[status])
-    .map((status) => `${counts[status]} ${status === 'success' ? 'succeeded' : status}`)
+    .map((status) => `${formatCount(counts[status] ?? 0)} ${status === 'success' ? 'succeeded' : status}`)
     .join(', ');
 }
 
