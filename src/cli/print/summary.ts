@@ -87,7 +87,9 @@ export class RunSummary {
       const command = retry(` -s ${doubtful.map(shellWord).join(' ')}`);
       advice.push(`Look at the tables of ${listed(doubtful)}. If it is safe to repeat: ${command}`);
     }
-    if (transforms.some(({ reason }) => reason?.kind === 'gate'))
+    // A gate that judged this run's own failure is mended with it.
+    const failedRun = run.status === 'failed' ? run.id : undefined;
+    if (transforms.some(({ reason }) => reason?.kind === 'gate' && reason.evidence.run !== failedRun))
       advice.push(`A gate kept transforms from running. To run them all the same: ${retry(' --gates off')}`);
     if (run.resumable)
       advice.push(`The next \`etlcraft tick\` or a scheduler takes it up, as does: ${retry()}`);
