@@ -1,4 +1,4 @@
-// Usage: node bench/check.mjs [run|sizes ...]. Build first.
+// Parts: run, sizes.
 // The columns for CPU and memory leave out the process in which `check` binds, since that one is killed.
 import { firstRun, generate, number, runParts } from './cases.mjs';
 import { compare, ETLCRAFT } from './measure.mjs';

@@ -1,4 +1,4 @@
-// Usage: node bench/compile.mjs [sizes|templated|plan|help|rivals ...]. Build first.
+// Parts: sizes, templated, plan, help, rivals.
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -75,7 +75,7 @@ function runOnce({ name, command: [program, ...args], cwd, env, before, after })
   };
 }
 
-function median(values) {
+export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }

@@ -1,4 +1,3 @@
-// Usage: node bench/page.mjs
 // Times the web page in headless Chromium, served and as one file, on 2,000 transforms that have run.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';

@@ -1,13 +1,14 @@
-// Usage: POSTGRES_URL=postgres://... node bench/postgres.mjs [path of etlcraft.cjs]
-// Times a whole `run`, with the warehouse and the audit store on PostgreSQL, against the same statements
-// sent directly. The user must be able to create databases: one is made, and dropped at the end.
+// Times a whole `run`, with the warehouse and the audit store on a throwaway PostgreSQL server, against the
+// same statements sent directly.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import pg from 'pg';
+import { ETLCRAFT, median, SCRATCH } from './measure.mjs';
+import { importSource } from './source.mjs';
 
-const command = resolve(process.argv[2] ?? 'bin/etlcraft.cjs');
+const { startPostgres } = await importSource('test/servers/postgres-server.ts');
+const [node, command] = ETLCRAFT;
 const ROUNDS = 5;
 const TRANSFORMS = 1000;
 const LAYER = 100;
@@ -29,21 +30,16 @@ function writeProject(root, scripts) {
   }
 }
 
-async function withClient(url, work) {
+/** Each script is one round trip and one transaction. */
+async function runDirectly(url, scripts) {
   const client = new pg.Client(url);
   await client.connect();
-  await work(client).finally(() => client.end());
-}
-
-/** Each script is one round trip and one transaction. */
-function runDirectly(url, scripts) {
-  return withClient(url, async (client) => {
-    for (const script of scripts) await client.query(script);
-  });
+  for (const script of scripts) await client.query(script);
+  await client.end();
 }
 
 function runProject(url, root) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [command, 'run', '--format', 'json'], {
+  const { status, stdout, stderr } = spawnSync(node, [command, 'run', '--format', 'json'], {
     cwd: root,
     env: { ...process.env, URL: url },
     maxBuffer: Infinity,
@@ -58,30 +54,21 @@ async function msPerTransform(work) {
   return (performance.now() - started) / TRANSFORMS;
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
-const serverUrl = process.env.POSTGRES_URL;
-if (!serverUrl) throw new Error('Set POSTGRES_URL to a server on which this may create a database.');
-const database = `etlcraft_bench_${process.pid}`;
-const url = Object.assign(new URL(serverUrl), { pathname: database }).href;
 const scripts = Array.from({ length: TRANSFORMS }, (_, index) => scriptOf(index));
-
-await withClient(serverUrl, (client) => client.query(`create database ${database}`));
-const root = mkdtempSync(join(tmpdir(), 'etlcraft-bench-'));
+const { url, stop } = await startPostgres();
 try {
-  writeProject(root, scripts);
+  writeProject(SCRATCH, scripts);
   // So that both sides replace tables, which costs etlcraft more than creating them.
   await runDirectly(url, scripts);
   const added = [];
   // The two alternate, so that a busy machine slows them alike.
   for (let round = 0; round < ROUNDS; round++) {
     const direct = await msPerTransform(() => runDirectly(url, scripts));
-    const etlcraft = await msPerTransform(() => runProject(url, root));
+    const etlcraft = await msPerTransform(() => runProject(url, SCRATCH));
     console.log(`per transform: ${direct.toFixed(1)} ms directly, ${etlcraft.toFixed(1)} ms with etlcraft`);
     added.push(etlcraft - direct);
   }
   console.log(`added per transform, start-up included: ${median(added).toFixed(1)} ms (at most 10)`);
 } finally {
-  rmSync(root, { recursive: true, force: true });
-  await withClient(serverUrl, (client) => client.query(`drop database ${database} with (force)`));
+  await stop();
 }

@@ -1,4 +1,4 @@
-// Usage: node bench/run.mjs [first|again|large ...]. Build first.
+// Parts: first, again, large.
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dbt, expectOutput, firstRun, generate, number, remover, runParts } from './cases.mjs';

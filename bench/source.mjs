@@ -1,0 +1,18 @@
+import { basename } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+import { benchFile } from './measure.mjs';
+
+/** Imports a TypeScript file of this repository, which Node 20 cannot do by itself. */
+export async function importSource(path) {
+  const outfile = benchFile(`../.build/bench/${basename(path, '.ts')}.mjs`);
+  await build({
+    entryPoints: [benchFile(`../${path}`)],
+    outfile,
+    bundle: true,
+    packages: 'external',
+    format: 'esm',
+    platform: 'node',
+  });
+  return import(pathToFileURL(outfile).href);
+}
