@@ -1,6 +1,6 @@
 // Usage: npm run bench [-- name [part ...]]
 // Without a name, it runs every benchmark that needs no server and no browser.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
@@ -8,5 +8,6 @@ const [name, ...parts] = process.argv.slice(2);
 console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0].model}`);
 for (const each of name ? [name] : ['compile', 'run', 'check', 'store', 'scheduler']) {
   const script = fileURLToPath(new URL(`${each}.mjs`, import.meta.url));
-  execFileSync(process.execPath, ['--expose-gc', script, ...parts], { stdio: 'inherit' });
+  const { status } = spawnSync(process.execPath, ['--expose-gc', script, ...parts], { stdio: 'inherit' });
+  if (status !== 0) process.exit(1);
 }

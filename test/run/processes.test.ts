@@ -27,7 +27,7 @@ test('four processes started together run a tick once', async () => {
   const ticks = await Promise.all(
     [1, 2, 3, 4].map(() => project.spawn('tick --now 2026-01-05T04:00 --format json').done),
   );
-  expect(ticks.map(({ status }) => status)).toEqual([0, 0, 0, 0]);
+  for (const { status, stderr } of ticks) expect(status, stderr).toBe(0);
   expect(ticks.flatMap(({ json }) => json.runs)).toHaveLength(1);
   expect(await project.query('from log')).toEqual([[1]]);
 });

@@ -10,7 +10,12 @@ export default function setup({ provide }) {
   cpSync('bin', `${folder}/bin`, { recursive: true });
   const outfile = `${folder}/killed-at-step.mjs`;
   const bundling = { bundle: true, format: 'esm', platform: 'node', packages: 'external' } as const;
-  buildSync({ entryPoints: ['test/support/killed-at-step.ts'], outfile, ...bundling });
+  buildSync({
+    entryPoints: ['test/support/killed-at-step.ts'],
+    outfile,
+    external: ['#validators'],
+    ...bundling,
+  });
   provide('killedAtStep', outfile);
   provide('etlcraft', `${folder}/bin/etlcraft.cjs`);
   return () => rmSync(folder, { recursive: true, force: true });
