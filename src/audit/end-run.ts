@@ -1,8 +1,9 @@
 import { sql } from 'kysely';
 import { type Ended, isLive, overallStatus } from '../gates/outcome.ts';
-import { unitRuns } from './history.ts';
+import { getRun, unitRuns } from './history.ts';
 import { isResumable, type Reason } from './reason.ts';
-import { flag, type Run, SET, toUnitRun, type UnitRun } from './records.ts';
+import { flag, type Run, toUnitRun, type UnitRun } from './records.ts';
+import { clearStanding, forgetMendedFailures } from './standing.ts';
 import type { Writer } from './store.ts';
 import type { Tables } from './tables.ts';
 
@@ -21,7 +22,6 @@ export interface Ending {
 const MOST_RESUMPTIONS = 3;
 
 export async function endTransform(writer: Writer, run: Run, id: string, ending: Ending): Promise<UnitRun> {
-  const { db, scope, sequence } = writer;
   const { status, reason } = ending;
   const unit = `transform:${id}`;
   const failing = status === 'failed' || ending.afterFailure === true;
@@ -30,34 +30,33 @@ export async function endTransform(writer: Writer, run: Run, id: string, ending:
   const isIncidental = status === 'skipped' && (!failing || reason?.kind === 'fail-fast');
   const isResult = isSeen && !isIncidental;
   const setsStanding = isResult && status !== 'cancelled';
-  if (setsStanding) {
-    await db
-      .updateTable('unit_runs')
-      .set({ standing: 0 })
-      .where('scope', '=', scope)
-      .where('unit', '=', unit)
-      .where('standing', '=', SET)
-      .execute();
-  }
+  if (setsStanding) await clearStanding(writer, id);
+  if (isSeen && !failing && reason?.kind === 'link') await forgetMendedFailures(writer, id, reason.upstream);
   return endUnit(writer, run, unit, status, {
     row_count: ending.rows ?? null,
     reason: reason ? JSON.stringify(reason) : null,
     failing: flag(failing),
     judged: flag(isSeen && !(run.kind === 'manual' && ending.turnedAway)),
-    result_order: isResult ? sequence : null,
+    result_order: isResult ? writer.sequence : null,
     ...(setsStanding && { standing: flag(failing) }),
   });
 }
 
-/** Ends a group run whose transforms have all ended. */
-export async function endGroup(writer: Writer, run: Run, group: string): Promise<UnitRun> {
+/** Ends a group run whose transforms have all ended. Its rows are theirs, unless they are stated. */
+export async function endGroup(
+  writer: Writer,
+  run: Run,
+  group: string,
+  statedRows?: number,
+): Promise<UnitRun> {
   const members = (await unitRuns(writer, run.id, group)).filter(({ kind }) => kind === 'transform');
   const status = overallStatus(members);
   const counts = members.flatMap(({ rows }) => rows ?? []);
   const starts = members.flatMap(({ startedAt }) => startedAt ?? []);
   return endUnit(writer, run, `group:${group}`, status, {
-    row_count: counts.length > 0 ? counts.reduce((sum, rows) => sum + rows) : null,
+    row_count: statedRows ?? (counts.length > 0 ? counts.reduce((sum, rows) => sum + rows) : null),
     failing: flag(status === 'failed'),
+    result_order: members.some(({ resultOrder }) => resultOrder !== null) ? writer.sequence : null,
     judged: flag(members.some(({ judged }) => judged) && members.every((member) => member.status !== 'held')),
     started_at: starts.length > 0 ? starts.reduce((first, start) => Math.min(first, start)) : null,
   });
@@ -98,7 +97,8 @@ export async function endRun(writer: Writer, run: Run, rest: Ending): Promise<vo
     if (unit.kind === 'group' && isLive(unit.status)) await endGroup(writer, run, unit.name);
   }
   const status = overallStatus(transforms);
-  const wasCutOff = transforms.some(({ reason }) => isResumable(reason));
+  const { cancel_requested } = await getRun(writer, run.id);
+  const wasCutOff = !cancel_requested && transforms.some(({ reason }) => isResumable(reason));
   // A gate check that was cut off goes on with what is left of its budget.
   if (!wasCutOff) await db.deleteFrom('gate_checks').where('run', '=', run.id).execute();
   await db
@@ -113,4 +113,10 @@ export async function endRun(writer: Writer, run: Run, rest: Ending): Promise<vo
     })
     .where('id', '=', run.id)
     .execute();
+}
+
+/** Keeps schedulers from taking up a run that was cut off. With `announce`, notifiers hear of it. */
+export async function leaveUnfinished({ db }: Writer, run: number, announce: boolean): Promise<void> {
+  const columns = { resumable: flag(false), ...(announce && { unannounced: flag(true) }) };
+  await db.updateTable('runs').set(columns).where('id', '=', run).execute();
 }

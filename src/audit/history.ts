@@ -104,26 +104,3 @@ export async function reportOf(reader: Reader, id: number): Promise<RunReport> {
   const ofKind = (kind: Unit['kind']) => units.filter((unit) => unit.kind === kind);
   return { run, transforms: ofKind('transform'), groups: ofKind('group') };
 }
-
-/** The unit's share of its newest run that is not a backfill; with `only`, of one in which it has ended. */
-export async function lastRunOf(
-  { db, scope }: Reader,
-  unit: Unit,
-  only?: 'ended',
-): Promise<UnitRun | undefined> {
-  const row = await db
-    .selectFrom('unit_runs')
-    .selectAll()
-    .where('scope', '=', scope)
-    .where('unit', '=', unitKey(unit))
-    .where(
-      (column) => column.selectFrom('runs').select('kind').whereRef('runs.id', '=', 'unit_runs.run'),
-      '!=',
-      'backfill',
-    )
-    .$if(only === 'ended', (query) => query.where('status', 'not in', ['queued', 'running', 'held']))
-    .orderBy('run', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return row && toUnitRun(row);
-}

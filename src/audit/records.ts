@@ -10,8 +10,10 @@ export interface RunSettings {
   vars?: Vars | undefined;
   gates?: GatePolicy | undefined;
   full_refresh?: boolean | undefined;
-  /** For overdue ticks that were merged: how many, the dates left without a run, and what ran for them. */
-  merged?: { ticks: number; dates: string[]; selectors: string[] } | undefined;
+  /** When a scheduler claimed its tick, by that scheduler's time. */
+  claimed_at?: number | undefined;
+  /** For overdue ticks that were merged: how many, the dates left without a run, and what would backfill them. */
+  merged?: { ticks: number; dates: string[]; selectors: string[]; excluded: string[] } | undefined;
 }
 
 export type Run = Omit<Selectable<Tables['runs']>, 'settings'> & { settings: RunSettings };

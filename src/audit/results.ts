@@ -5,6 +5,7 @@ import type { Reader } from './store.ts';
 // What one run may know of the others. None of this shows a backfill.
 
 const RUNS_AVERAGED = 20;
+const DATES_RECALLED = 100;
 
 function runsOf({ db, scope }: Reader, unit: Unit) {
   return db.selectFrom('unit_runs').selectAll().where('scope', '=', scope).where('unit', '=', unitKey(unit));
@@ -65,4 +66,20 @@ export async function standingFailures({ db, scope }: Reader): Promise<UnitRun[]
   const query = db.selectFrom('unit_runs').selectAll().where('scope', '=', scope).where('standing', '=', SET);
   const rows = await query.execute();
   return rows.sort((a, b) => a.run - b.run || a.position - b.position).map(toUnitRun);
+}
+
+/** The `run_date` of each of a transform's latest successes, the last to end first. */
+export async function datesOfSuccesses({ db, scope }: Reader, transform: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom('unit_runs')
+    .innerJoin('runs', 'runs.id', 'unit_runs.run')
+    .select('run_date')
+    .where('unit_runs.scope', '=', scope)
+    .where('unit', '=', `transform:${transform}`)
+    .where('result_order', 'is not', null)
+    .where('unit_runs.status', '=', 'success')
+    .orderBy('result_order', 'desc')
+    .limit(DATES_RECALLED)
+    .execute();
+  return rows.map((row) => row.run_date);
 }

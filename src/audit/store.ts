@@ -30,7 +30,7 @@ export interface Ownership {
   token: string;
 }
 
-export class LeaseLost extends Unavailable {
+class LeaseLost extends Unavailable {
   constructor(run: number) {
     const help = `This process was silent for longer than \`lease_seconds\`. See \`etlcraft history --run ${run}\`.`;
     super(`another process has taken over run ${run}, so this one records nothing more`, help);

@@ -1,6 +1,6 @@
 import { toUnit, type Unit } from '../manifest/graph.ts';
 import type { Cursor, Ticks } from '../schedule/due.ts';
-import { flag, SET } from './records.ts';
+import { flag, type RunSettings, SET } from './records.ts';
 import type { Reader, Writer } from './store.ts';
 
 /** By the `unitKey` of the schedule's owner. */
@@ -8,22 +8,21 @@ export async function cursors({ db, scope }: Reader): Promise<Map<string, Cursor
   const rows = await db
     .selectFrom('schedules')
     .leftJoin('runs', 'runs.id', 'schedules.last_run')
-    .select(['unit', 'fingerprint', 'handled_until', 'runs.id as run', 'runs.finished_at'])
+    .select(['unit', 'fingerprint', 'handled_until', 'runs.id as run'])
+    .select(['finished_at', 'tick_at', 'settings'])
     .where('schedules.scope', '=', scope)
     .execute();
   return new Map(
-    rows.map(({ unit, fingerprint, handled_until, run, finished_at }) => {
-      const liveRun = run !== null && finished_at === null ? run : undefined;
-      return [unit, { fingerprint, handledUntil: handled_until, liveRun }];
+    rows.map(({ unit, fingerprint, handled_until, run, finished_at, tick_at, settings }) => {
+      const cursor: Cursor = { fingerprint, handledUntil: handled_until };
+      if (run === null || finished_at !== null) return [unit, cursor];
+      const { claimed_at = 0 }: RunSettings = JSON.parse(settings ?? '{}');
+      return [unit, { ...cursor, liveRun: { id: run, tickAt: tick_at ?? 0, claimedAt: claimed_at } }];
     }),
   );
 }
 
-export async function setCursor(
-  { db, scope }: Writer,
-  unit: string,
-  cursor: Omit<Cursor, 'liveRun'>,
-): Promise<void> {
+export async function setCursor({ db, scope }: Writer, unit: string, cursor: Cursor): Promise<void> {
   const columns = { fingerprint: cursor.fingerprint, handled_until: cursor.handledUntil };
   await db
     .insertInto('schedules')

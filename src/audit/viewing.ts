@@ -1,14 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { sql } from 'kysely';
-import { type Unit, unitKey } from '../manifest/graph.ts';
 import type { Manifest } from '../manifest/types.ts';
 import { withEnv } from '../template/index.ts';
 import type { Driver } from './driver.ts';
 import { identify } from './migrations.ts';
-import { toUnitRun, type UnitRun } from './records.ts';
-import { inBatches, type Reader, type StoreOptions } from './store.ts';
-import type { Tables } from './tables.ts';
+import type { Reader, StoreOptions } from './store.ts';
 
 // For those who only look on, as the web page does. Nothing here creates, migrates or waits for a store.
 
@@ -58,42 +54,4 @@ async function viewOf(driver: Driver, { project, target }: Manifest): Promise<Vi
     .executeTakeFirst();
   if (!scope) return undefined;
   return { db, scope: scope.id, leaseTime: driver.leaseTime(), version: `${store.id}.${scope.sequence}` };
-}
-
-/** What `lastRunOf` gives for each of these units, in a few statements. */
-export async function lastRunsOf({ db, scope }: Reader, units: Unit[]): Promise<UnitRun[]> {
-  const found: UnitRun[] = [];
-  for (const batch of inBatches(units)) {
-    const keys = sql.join(batch.map((unit) => sql`(${unitKey(unit)})`));
-    const { rows } = await sql<Tables['unit_runs']>`
-      with wanted (unit) as (values ${keys})
-      select latest.* from wanted cross join unit_runs latest
-      where latest.unit = wanted.unit and latest.run = (
-        select run from unit_runs u
-        where u.scope = ${scope} and u.unit = wanted.unit
-          and (select kind from runs where runs.id = u.run) != 'backfill'
-        order by run desc limit 1)`.execute(db);
-    found.push(...rows.map(toUnitRun));
-  }
-  return found;
-}
-
-/** The unit's share of its newest run, other than a backfill, that has one of these statuses. */
-export async function lastRunWith(
-  { db, scope }: Reader,
-  unit: Unit,
-  statuses: readonly UnitRun['status'][],
-): Promise<UnitRun | undefined> {
-  const row = await db
-    .selectFrom('unit_runs')
-    .innerJoin('runs', 'runs.id', 'unit_runs.run')
-    .selectAll('unit_runs')
-    .where('unit_runs.scope', '=', scope)
-    .where('unit', '=', unitKey(unit))
-    .where('unit_runs.status', 'in', statuses)
-    .where('kind', '!=', 'backfill')
-    .orderBy('run', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return row && toUnitRun(row);
 }

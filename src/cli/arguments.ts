@@ -1,4 +1,5 @@
 import { UsageError } from '../diagnostics/failure.ts';
+import { formatCount } from '../diagnostics/words.ts';
 import { isDate, localDate, parseInstant } from '../schedule/time.ts';
 import type { Cli } from './cli.ts';
 
@@ -6,7 +7,7 @@ import type { Cli } from './cli.ts';
 export function countOf(name: string, text: string | undefined, least = 1, most = 2 ** 31 - 1) {
   if (text === undefined) return undefined;
   if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  const range = `from ${least} to ${most.toLocaleString('en-US')}`;
+  const range = `from ${least} to ${formatCount(most)}`;
   throw new UsageError(`${name} takes a whole number, not \`${text}\``, `Give one ${range}.`);
 }
 

@@ -12,6 +12,7 @@ import type { Io, Stream } from './io.ts';
 export interface GlobalOptions {
   projectDir?: string;
   target?: string;
+  manifest?: string;
   format: string;
 }
 
@@ -66,11 +67,14 @@ export class Cli {
     );
   }
 
-  /** A command to suggest, with this one's project and target. */
+  /** A command to suggest, with this one's project, target and manifest. */
   command(words: string): string {
     const { projectDir, target } = this.options;
-    const project = projectDir === undefined ? '' : ` --project-dir ${shellWord(projectDir)}`;
-    return `etlcraft ${words}${project}${target === undefined ? '' : ` --target ${shellWord(target)}`}`;
+    const manifest = words === 'compile' ? undefined : this.options.manifest;
+    const flags = Object.entries({ 'project-dir': projectDir, target, manifest }).flatMap(([name, value]) =>
+      value === undefined ? [] : `--${name} ${shellWord(value)}`,
+    );
+    return ['etlcraft', words, ...flags].join(' ');
   }
 
   /** Results go to standard output. */

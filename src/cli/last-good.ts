@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { projectStamp } from '../compile/stamp.ts';
 import { Failure, Unavailable } from '../diagnostics/failure.ts';
 import { MANIFEST_PATH, writeManifest } from '../manifest/file.ts';
@@ -29,16 +30,18 @@ function lastGoodPath(cli: Cli): string {
   return join(cli.root, '.etlcraft', `${name}.json`);
 }
 
-/** The newer of what a scheduler kept and what `compile` wrote, if it is for this target. */
+/** The newer of what a scheduler kept and what `compile` wrote, if it is for this target and took no `--var`. */
 function readLastGood(cli: Cli): Loaded | undefined {
   const { root } = cli;
-  const target = cli.options.target ?? projectAt(cli, root, undefined)?.target.name;
+  const project = projectAt(cli, root, cli.options.target);
+  const target = cli.options.target ?? project?.target.name;
   const paths = target === undefined ? [lastGoodPath(cli)] : [lastGoodPath(cli), join(root, MANIFEST_PATH)];
   const newestFirst = paths.filter(existsSync).sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
   for (const path of newestFirst) {
     try {
       const manifest = loadManifest(cli, root, path);
-      if ((target ?? manifest.target.name) === manifest.target.name)
+      const isOwn = path === lastGoodPath(cli) || isDeepStrictEqual(manifest.vars, project?.vars);
+      if (isOwn && (target ?? manifest.target.name) === manifest.target.name)
         return { root, graph: new Graph(manifest) };
     } catch (cause) {
       if (!(cause instanceof Failure)) throw cause;

@@ -30,7 +30,11 @@ export async function main(argv: string[], io: Io): Promise<number> {
     await program.parseAsync(argv, { from: 'user' });
   } catch (cause) {
     if (!(cause instanceof CommanderError)) throw cause;
-    return cause.exitCode === 0 ? EXIT.done : EXIT.usage;
+    if (cause.exitCode === 0) return EXIT.done;
+    const error = { message: cause.message.replace(/^error: /, ''), help: 'Add --help for usage.' };
+    if (program.opts().format === 'json')
+      io.stdout.write(`${JSON.stringify({ ok: false, error, diagnostics: [] }, null, 2)}\n`);
+    return EXIT.usage;
   }
   return status;
 }

@@ -27,7 +27,7 @@ export async function withRuntime<T>(
   const runtime = await Runtime.open(setup, {
     ...storeOptions(cli, root),
     emit: (event) => printer.print(event),
-    connections: countOf('--connections', settings.connections, 1, 1000),
+    connections: countOf('--connections', settings.connections, 1, 64),
     onStep: cli.io.onStep,
   });
   try {

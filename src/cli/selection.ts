@@ -17,18 +17,17 @@ export async function selectNodes(cli: Cli, loaded: Loaded, options: SelectionOp
 
 /** How each transform ended in the last run that it was in. */
 async function resultFacts(cli: Cli, loaded: Loaded): Promise<Map<string, string[]>> {
-  const [{ readStore }, { lastRunOf }] = await Promise.all([
+  const [{ readStore }, { lastRunsOf }] = await Promise.all([
     import('./store.ts'),
-    import('../audit/history.ts'),
+    import('../audit/last-runs.ts'),
   ]);
   const statuses = ['failed', 'skipped', 'success', 'cancelled'];
   const facts = new Map<string, string[]>(statuses.map((status) => [`result:${status}`, []]));
   await readStore(cli, loaded, async (reader) => {
     if (!reader) return;
-    for (const { id } of loaded.graph.nodes) {
-      const last = await lastRunOf(reader, { kind: 'transform', name: id }, 'ended');
-      facts.get(`result:${last?.status}`)?.push(id);
-    }
+    const units = loaded.graph.nodes.map(({ id }) => ({ kind: 'transform', name: id }) as const);
+    for (const { name, status } of await lastRunsOf(reader, units, 'ended'))
+      facts.get(`result:${status}`)?.push(name);
   });
   return facts;
 }

@@ -39,7 +39,9 @@ export function readDefaults(
     schema: schema && resolveSchema(yaml, ['schema'], schema, project.dialect, env),
     template,
   });
-  return { ...inherited, ...own, tags: [...new Set([...inherited.tags, ...asList(tags)])] };
+  // No selector could name a tag with a comma in it, so `tags: a, b` is two.
+  const typedTags = asList(tags).flatMap((tag) => tag.split(/\s*,\s*/));
+  return { ...inherited, ...own, tags: [...new Set([...inherited.tags, ...typedTags])] };
 }
 
 /** Fills in the keys of a transform that do not depend on its SQL. */

@@ -6,6 +6,7 @@ import { readScript, type Script, type TableUse, tableNamed } from '../sql/index
 import { Rendered, TemplateError } from '../template/index.ts';
 import { type Compilation, type Defaults, type Draft, firstOfEach, type Use } from './draft.ts';
 import { readTableName } from './project.ts';
+import { warnOfUnquotedDates } from './unquoted-dates.ts';
 import { asList } from './yaml.ts';
 
 /** One rendering of a transform, and what the SQL reader found in it. */
@@ -33,6 +34,8 @@ export function inferTables(
     return;
   }
   for (const reading of readings) collect(draft, reading);
+  collectEffects(draft, readings.at(-1) as Reading);
+  for (const reading of readings) warnOfUnquotedDates(compilation, reading.rendered);
   if (!draft.broken) warnOfOpaqueSql(compilation.diagnostics, draft, readings);
   const isBareQuery = readings.every(
     ({ script }) => script.statements.length === 1 && script.statements[0]?.kind === 'query',
@@ -101,17 +104,22 @@ function collect(draft: Draft, { rendered, script }: Reading): void {
   for (const { table, start, alternatives } of script.drops.filter(isKnown)) {
     draft.drops.push({ name: table, place: rendered.placeAt(start), alternatives });
   }
-  for (const { table, start, alternatives, creates, ifNotExists, effect } of script.writes.filter(isKnown)) {
+  for (const { table, start, alternatives, creates, ifNotExists } of script.writes.filter(isKnown)) {
     draft.writes.push({ name: table, place: rendered.placeAt(start), alternatives, creates, ifNotExists });
-    if (effect === 'change') continue;
-    const key = effect === 'replace' ? 'replaces' : 'appends';
-    transform[key] ??= [];
-    if (rendered === (draft.renderings?.[0] ?? rendered) || !transform[key].includes(table))
-      transform[key].push(table);
   }
   for (const { routine, start } of script.routines)
     draft.routines.push({ name: routine, place: rendered.placeAt(start) });
   if (rendered.names.has('run_date')) transform.uses_run_date = true;
+}
+
+/** From the last reading, which is what an incremental script does on all days but its first. */
+function collectEffects({ transform }: Draft, { rendered, script }: Reading): void {
+  for (const write of script.writes) {
+    if (write.effect === 'change' || rendered.dependsOnDate(write)) continue;
+    const key = write.effect === 'replace' ? 'replaces' : 'appends';
+    transform[key] ??= [];
+    transform[key].push(write.table);
+  }
 }
 
 function warnOfOpaqueSql(diagnostics: Diagnostic[], { yaml }: Draft, readings: Reading[]): void {

@@ -44,6 +44,7 @@ export const DIAGNOSTIC_CODES = [
   'unknown-dependency',
   'unknown-table',
   'unordered-writers',
+  'unquoted-date',
   'unreadable-file',
   'unsatisfiable-dependency',
 ] as const;

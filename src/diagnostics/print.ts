@@ -8,13 +8,12 @@ export type LineLookup = (place: Place) => string | undefined;
 
 const EXCERPT_WIDTH = 140;
 
-/** Looks lines up in `texts` (by file) first, and then under the project's root. */
-export function lineLookup(root: string, texts = new Map<string, string>()): LineLookup {
+export function lineLookup(root: string): LineLookup {
   const files = new Map<string, string[]>();
   return ({ file, line }) => {
     if (!files.has(file)) {
       try {
-        files.set(file, (texts.get(file) ?? readSource(join(root, file)) ?? '').split('\n'));
+        files.set(file, (readSource(join(root, file)) ?? '').split('\n'));
       } catch {
         files.set(file, []);
       }

@@ -3,17 +3,22 @@ import type { UnitRun } from '../audit/records.ts';
 import type { Reader } from '../audit/store.ts';
 import type { Unit } from '../manifest/graph.ts';
 
+/** Chains of causes that were found before, for a caller that asks about many units at one moment. */
+export type KnownCauses = Map<string, UnitRun[]>;
+
 /** A unit's share of a run, then the one that kept it from succeeding, and so on back to the first cause. */
-export async function causesOf(reader: Reader, start: UnitRun): Promise<UnitRun[]> {
-  const chain: UnitRun[] = [];
+export async function causesOf(reader: Reader, start: UnitRun, known?: KnownCauses): Promise<UnitRun[]> {
+  const keyOf = ({ run, kind, name }: UnitRun) => `${run} ${kind} ${name}`;
   // Repairs rewrite reasons, so old and new ones could lead round in a circle.
-  const seen = new Set<string>();
-  for (let at: UnitRun | undefined = start; at; at = await causeOf(reader, at)) {
-    const key = `${at.run} ${at.kind} ${at.name}`;
-    if (seen.has(key)) break;
-    seen.add(key);
-    chain.push(at);
+  const walked = new Map<string, UnitRun>();
+  let at: UnitRun | undefined = start;
+  while (at && !walked.has(keyOf(at)) && !known?.has(keyOf(at))) {
+    walked.set(keyOf(at), at);
+    at = await causeOf(reader, at);
   }
+  const rest = (at && known?.get(keyOf(at))) ?? [];
+  const chain = [...walked.values(), ...rest];
+  known?.set(keyOf(start), chain);
   return chain;
 }
 

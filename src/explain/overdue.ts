@@ -1,5 +1,4 @@
-import { findRun } from '../audit/history.ts';
-import { latestResult } from '../audit/results.ts';
+import { datesOfSuccesses } from '../audit/results.ts';
 import type { Reader } from '../audit/store.ts';
 import { cursors } from '../audit/ticks.ts';
 import type { Node } from '../manifest/graph.ts';
@@ -27,7 +26,7 @@ export async function overdueTicks(
     const cursor = seen.get(trigger.key);
     if (!cursor?.fingerprint || trigger.fires.length === 0) return [];
     const at = trigger.calendar.next(cursor.handledUntil);
-    return at !== undefined && at <= now - GRACE ? { trigger, at, liveRun: cursor.liveRun } : [];
+    return at !== undefined && at <= now - GRACE ? { trigger, at, liveRun: cursor.liveRun?.id } : [];
   });
 }
 
@@ -45,9 +44,8 @@ export async function lateTransforms(reader: Reader, timetable: Timetable, now: 
   for (const node of timetable.graph.nodes) {
     const readyBy = node.transform.ready_by?.at;
     if (!readyBy || timetable.isPaused(node) || now < instantOf(date, readyBy, timezone)) continue;
-    const success = await latestResult(reader, node.id, 'success');
-    const run = success && (await findRun(reader, success.run));
-    if (!run || run.run_date < date) late.push({ node, date, readyBy });
+    const dates = await datesOfSuccesses(reader, node.id);
+    if (dates.every((succeeded) => succeeded < date)) late.push({ node, date, readyBy });
   }
   if (late.length === 0 || timetable.triggers.length === 0) return late;
   const planned = new Set([...timetable.plans(date, 1)].flatMap((plan) => plan.transforms));

@@ -1,4 +1,4 @@
-import { lastRunOf } from '../audit/history.ts';
+import { lastRunOf } from '../audit/last-runs.ts';
 import { describeReason, endedAs } from '../audit/reason.ts';
 import type { UnitRun } from '../audit/records.ts';
 import { standingFailures } from '../audit/results.ts';

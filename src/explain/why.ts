@@ -1,19 +1,21 @@
 import { decisionsOf } from '../audit/gates.ts';
-import { findRun, lastRunOf } from '../audit/history.ts';
+import { findRun, historyOf } from '../audit/history.ts';
 import { pauses } from '../audit/interventions.ts';
+import { lastRunOf } from '../audit/last-runs.ts';
 import { describeReason, endedAs, placeOf, type Reason } from '../audit/reason.ts';
 import type { Run, UnitRun } from '../audit/records.ts';
 import { liveRunOf } from '../audit/results.ts';
 import type { Reader } from '../audit/store.ts';
 import { missedTicks } from '../audit/ticks.ts';
 import type { Place } from '../diagnostics/diagnostic.ts';
-import { listed, plural, shellWord } from '../diagnostics/words.ts';
+import { listed, plural } from '../diagnostics/words.ts';
 import { isLive, type Status } from '../gates/outcome.ts';
 import { describeUnit, type Node, reach, type Unit, unitKey } from '../manifest/graph.ts';
 import { formatInstant } from '../schedule/time.ts';
 import type { Timetable } from '../schedule/timetable.ts';
-import { causesOf } from './causes.ts';
+import { causesOf, type KnownCauses } from './causes.ts';
 import { overdueTicks } from './overdue.ts';
+import { type Remedy, remediesFor, selector } from './remedies.ts';
 
 export interface Step {
   unit: Unit;
@@ -28,16 +30,12 @@ export interface Step {
   place: Place | undefined;
 }
 
-/** Commands are given without the leading `etlcraft`. */
-export interface Remedy {
-  advice: string;
-  commands: string[];
-}
-
 export interface Explanation {
   unit: Unit;
   /** From its last run back to the first cause. Empty if it has never been in a run. */
   steps: Step[];
+  /** How many are missing before the last, to keep to `mostSteps`. */
+  stepsLeftOut: number;
   /** What else bears on its running: pauses, waits, and ticks that were missed or are overdue. */
   notes: string[];
   remedies: Remedy[];
@@ -52,21 +50,28 @@ export async function explain(
   timetable: Timetable,
   unit: Unit,
   now: number,
+  { mostSteps = Infinity, known }: { mostSteps?: number; known?: KnownCauses } = {},
 ): Promise<Explanation> {
   const { graph } = timetable;
   const nodes = graph.nodesOf(unit);
   const nextRun = timetable.nextRun(nodes, now);
-  const explanation: Explanation = { unit, steps: [], notes: [], remedies: [], nextRun };
+  const explanation: Explanation = { unit, steps: [], stepsLeftOut: 0, notes: [], remedies: [], nextRun };
   const last = reader && (await lastRunOf(reader, unit));
   if (reader && last) {
     const runs = new Map<number, Run | undefined>();
-    for (const cause of await causesOf(reader, last)) {
-      if (!runs.has(cause.run)) runs.set(cause.run, await findRun(reader, cause.run));
-      explanation.steps.push(stepOf(cause, runs.get(cause.run), graph.manifest.timezone));
-    }
-    explanation.remedies = remediesFor(explanation.steps, runs);
+    const causes = await causesOf(reader, last, known);
+    for (const run of new Set(causes.map((cause) => cause.run))) runs.set(run, await findRun(reader, run));
+    const shown = causes.filter((_, index) => index < mostSteps - 1 || index === causes.length - 1);
+    explanation.steps = shown.map((cause) => stepOf(cause, runs.get(cause.run), graph.manifest.timezone));
+    explanation.stepsLeftOut = causes.length - shown.length;
+    explanation.remedies = remediesFor(causes, runs);
     if (isLive(last.status)) explanation.notes.push(...(await waitsOf(reader, last, nodes)));
   } else {
+    const [backfill] = reader ? await historyOf(reader, unit, 1) : [];
+    if (backfill)
+      explanation.notes.push(
+        `Backfills do not count: in the latest, run ${backfill.run}, it ${endedAs(backfill.status)}.`,
+      );
     explanation.remedies.push({
       advice: 'To run it now, with what it needs',
       commands: [`run -s ${selector(unit, '+')}`],
@@ -94,64 +99,6 @@ function stepOf(unitRun: UnitRun, run: Run | undefined, timeZone: string): Step 
     because: reason && describeReason(reason, timeZone),
     place: reason && placeOf(reason),
   };
-}
-
-function selector(unit: Unit, prefix = ''): string {
-  return shellWord(`${prefix}${unit.kind === 'group' ? unitKey(unit) : unit.name}`);
-}
-
-function remediesFor(steps: Step[], runs: Map<number, Run | undefined>): Remedy[] {
-  const [own] = steps;
-  const first = steps.at(-1);
-  if (!own || !first || own.status === 'success' || isLive(own.status)) return [];
-  const again = (step: Step) =>
-    runs.get(step.run)?.kind === 'mark' ? `run -s ${selector(step.unit)}` : `retry ${step.run}`;
-  const retries = [
-    ...new Set(
-      steps
-        .filter(({ status }) => status !== 'success')
-        .map(again)
-        .reverse(),
-    ),
-  ];
-  const remedies = [firstRemedy(first, own, retries)].flatMap((remedy) => remedy ?? []);
-  const gate = steps.find(({ reason }) => reason?.kind === 'gate');
-  if (gate)
-    remedies.push({ advice: 'To run it without the gate', commands: [`retry ${gate.run} --gates off`] });
-  return remedies;
-}
-
-function firstRemedy(first: Step, own: Step, retries: string[]): Remedy | undefined {
-  const { reason, unit } = first;
-  if (first.status === 'success')
-    return { advice: `${describeUnit(unit)} has been repaired since. To catch up`, commands: retries };
-  switch (reason?.kind) {
-    case 'held':
-      return { advice: 'To run it now, with what it needs', commands: [`run -s ${selector(own.unit, '+')}`] };
-    case 'gate':
-      return {
-        advice: 'To give the gate a new run',
-        commands: [`run -s ${selector(reason.evidence.upstream)}`, ...retries],
-      };
-    case 'link':
-      // A link that waits for a failure or for new data is doing its job.
-      if (reason.found !== 'never-ran' || reason.type === 'failure') return undefined;
-      return {
-        advice: 'To build what it needs',
-        commands: [`run -s ${shellWord(`+${reason.upstream}`)}`, ...retries],
-      };
-    case 'in-doubt':
-      return {
-        advice: `Look at the tables of ${unit.name}. If it is safe to repeat`,
-        commands: [`retry ${first.run} -s ${selector(unit)}`, ...retries],
-      };
-    case 'error':
-    case 'tests':
-    case 'timeout':
-      return { advice: `Mend ${unit.name}, then`, commands: retries };
-    default:
-      return { advice: 'To go on', commands: retries };
-  }
 }
 
 async function waitsOf(reader: Reader, live: UnitRun, nodes: Node[]): Promise<string[]> {

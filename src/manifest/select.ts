@@ -119,7 +119,12 @@ function matching(graph: Graph, { method, value }: Term, facts: Facts): Node[] {
   const known = new Set(method === 'name' ? graph.knownNames() : graph.nodes.flatMap(labels));
   const otherwise =
     method === 'table' ? 'It selects the writers of a table.' : 'Run `etlcraft ls` to see them all.';
-  const help = suggest(value, known, otherwise);
+  const seed = Object.entries(graph.manifest.seeds).find(
+    ([table, { file }]) => [table, file].includes(pattern) || table.endsWith(`.${pattern}`),
+  );
+  const help = seed
+    ? `${seed[0]} is a seed. A run of any transform that reads it loads it.`
+    : suggest(value, known, otherwise);
   throw new UsageError(`\`${method === 'name' ? '' : `${method}:`}${value}\` matches no transform`, help);
 }
 

@@ -100,7 +100,7 @@ export class Admission {
   async #tablesExist({ transform }: Node): Promise<boolean> {
     const exist = await this.#run.connected({ priority: Infinity, tables: [] }, async (connection) => {
       for (const table of transform.writes) {
-        if (!(await connection.columns(table))) return false;
+        if (!(await connection.kindOf(table))) return false;
       }
       return true;
     });

@@ -1,3 +1,4 @@
+import type { RunSettings } from '../audit/records.ts';
 import { UsageError } from '../diagnostics/failure.ts';
 import { listed, shellWord } from '../diagnostics/words.ts';
 import type { Node } from '../manifest/graph.ts';
@@ -41,7 +42,9 @@ export function assertBackfillable(nodes: Node[], allowAppend: boolean): void {
   }
 }
 
-/** The words of the command that makes up for dates on which these selectors did not run. */
-export function backfillCommand(dates: string[], selectors: string[]): string {
-  return `backfill --from ${dates[0]} --to ${dates.at(-1)} -s ${selectors.map(shellWord).join(' ')}`;
+/** The words of the command that makes up for the dates that a merged run passed over. */
+export function backfillCommand({ dates, selectors, excluded }: NonNullable<RunSettings['merged']>): string {
+  const exclude = excluded.length > 0 ? ['--exclude', ...excluded] : [];
+  const selection = ['-s', ...selectors, ...exclude].map(shellWord).join(' ');
+  return `backfill --from ${dates[0]} --to ${dates.at(-1)} ${selection}`;
 }

@@ -1,18 +1,21 @@
+import { leaveUnfinished } from '../audit/end-run.ts';
 import { type RunReport, reportOf, resumableRuns } from '../audit/history.ts';
 import { createRun } from '../audit/open-run.ts';
 import { isResumable } from '../audit/reason.ts';
 import type { RunSettings } from '../audit/records.ts';
 import type { Writer } from '../audit/store.ts';
 import { claimTicks, cursors, setCursor } from '../audit/ticks.ts';
+import { listed } from '../diagnostics/words.ts';
 import { currentTimetable } from '../explain/timetable.ts';
 import { type Graph, toUnit } from '../manifest/graph.ts';
 import { type Due, type DueRun, whatIsDue } from '../schedule/due.ts';
 import { formatInstant, HOUR } from '../schedule/time.ts';
 import type { Timetable } from '../schedule/timetable.ts';
 import type { Work } from './active-run.ts';
+import { replacesByDate } from './backfill.ts';
 import type { Halt } from './halt.ts';
 import { recover } from './recover.ts';
-import { reopen } from './retry.ts';
+import { reopen, superseded } from './retry.ts';
 import { performRun } from './runner.ts';
 import type { Runtime } from './runtime.ts';
 import { gitCommitOf } from './start.ts';
@@ -97,12 +100,25 @@ export class Dispatcher {
         const node = graph.find(name);
         return isResumable(reason) && !(node && timetable.isPaused(node));
       });
-      if (again.length === 0 || !report.run.resumable) continue;
+      if (!report.run.resumable) continue;
+      const outdated = await store.read((reader) => superseded(reader, graph, report.run, again));
+      if (again.length === 0 || outdated.length > 0) {
+        await this.#leave(id, outdated);
+        continue;
+      }
       await connections.probe(patience);
       if (this.#halt.stopping.aborted) return;
       const work = await reopen(this.#runtime, { graph, report, again });
       if (work) this.#start(work);
     }
+  }
+
+  /** A run of which all that is left is paused, or outdated, is not for a scheduler to take up later. */
+  async #leave(run: number, outdated: string[]): Promise<void> {
+    const { store, emit } = this.#runtime;
+    await store.write((writer) => leaveUnfinished(writer, run, outdated.length > 0));
+    const cause = outdated.length > 0 ? `${listed(outdated)} has run for a later date` : 'the rest is paused';
+    emit({ type: 'warning', message: `run ${run} was cut off, and is not taken up: ${cause}` });
   }
 
   async #noteWhatWillNotRun(timetable: Timetable, now: number): Promise<void> {
@@ -130,7 +146,7 @@ export class Dispatcher {
       kind: 'scheduled' as const,
       runDate,
       tickAt,
-      settings: settingsOf(next),
+      settings: { ...settingsOf(next), claimed_at: now },
       gitCommit,
       ...plan,
     };
@@ -167,5 +183,6 @@ function settingsOf({ ticks, passedOver, plan, tickAt }: DueRun): RunSettings {
   if (ticks.every(({ first }) => first === tickAt)) return {};
   const count = ticks.reduce((sum, { count }) => sum + count, 0);
   const selectors = plan.triggers.map(({ owner, key }) => `${owner.kind === 'group' ? key : owner.name}+`);
-  return { merged: { ticks: count, dates: passedOver, selectors } };
+  const excluded = plan.transforms.filter(replacesByDate).map(({ id }) => id);
+  return { merged: { ticks: count, dates: passedOver, selectors, excluded } };
 }

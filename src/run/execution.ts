@@ -70,7 +70,8 @@ export class Execution {
       writes: transform.writes,
     };
     // Losing the record of a transform that only replaces tables costs a repeat, which doubles nothing.
-    const durable = transform.writes.length !== transform.replaces?.length;
+    const replaced = new Set(transform.replaces);
+    const durable = replaced.size === 0 || transform.writes.some((table) => !replaced.has(table));
     if (!(await run.write((writer) => startAttempt(writer, attempt), { durable })))
       return { step: 'wait-for-tables' };
     emit({ type: 'transform-started', run: run.id, id });

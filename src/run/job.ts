@@ -70,7 +70,7 @@ export async function prepareJob(
 
 async function areTables(connection: Connection, tables: string[]): Promise<boolean> {
   for (const table of tables) {
-    if (!(await connection.isTable(table))) return false;
+    if ((await connection.kindOf(table)) !== 'table') return false;
   }
   return tables.length > 0;
 }
@@ -101,22 +101,27 @@ export function endingOf(
   }
   const { message, help, offset = 0 } = outcome.error;
   const place = rendered.placeAt(offset);
+  const safe = (text: string) => redact(text, rendered.secrets);
   return {
     status: 'failed',
-    reason: { kind: 'error', message: redact(message, rendered.secrets), help, place, ...partial },
+    reason: { kind: 'error', message: safe(message), help: help && safe(help), place, ...partial },
   };
 }
 
 export function testFailures(results: TestResult[], secrets: Set<string>): TestFailure[] {
-  const safe = (text: string | null) => text && redact(text, secrets);
+  const safe = (text: string) => redact(text, secrets);
   return results
     .filter(({ count, error }) => count > 0 || error !== undefined)
     .map(({ test, count, sample, error }) => ({
-      test: redact(describeTest(test), secrets),
+      // Before a long one is cut short, perhaps in the middle of a secret.
+      test: safe(describeTest(test.kind === 'sql' ? { ...test, sql: safe(test.sql) } : test)),
       severity: test.severity,
       count,
       place: test.place,
-      sample: sample && { columns: sample.columns, rows: sample.rows.map((row) => row.map(safe)) },
-      error: error && redact(error, secrets),
+      sample: sample && {
+        columns: sample.columns.map(safe),
+        rows: sample.rows.map((row) => row.map((cell) => cell && safe(cell))),
+      },
+      error: error && safe(error),
     }));
 }

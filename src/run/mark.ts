@@ -1,4 +1,4 @@
-import { endRun, endTransform } from '../audit/end-run.ts';
+import { endGroup, endRun, endTransform } from '../audit/end-run.ts';
 import { type Actor, recordIntervention } from '../audit/interventions.ts';
 import { createRun } from '../audit/open-run.ts';
 import type { Writer } from '../audit/store.ts';
@@ -27,6 +27,7 @@ export async function mark(
   );
   const ending = { status, rows, reason: { kind: 'marked', note: who.note } as const };
   for (const { id } of transforms) await endTransform(writer, record, id, ending);
+  if (unit.kind === 'group') await endGroup(writer, record, unit.name, rows);
   await endRun(writer, record, ending);
   await recordIntervention(writer, 'mark', unitKey(unit), who);
   return record.id;

@@ -1,4 +1,5 @@
-import { lastRunOf, reportOf } from '../audit/history.ts';
+import { reportOf } from '../audit/history.ts';
+import { lastRunOf } from '../audit/last-runs.ts';
 import {
   claimNotice,
   closeNotice,
@@ -44,10 +45,10 @@ export function describeMissed({ owner, count, first, last }: MissedTicks, timeZ
 /** Undefined unless the run stands for several overdue ticks. `command` turns words into a whole command. */
 export function describeMerge({ id, settings }: Run, command: (words: string) => string): string | undefined {
   if (!settings.merged) return undefined;
-  const { ticks, dates, selectors } = settings.merged;
+  const { ticks, dates } = settings.merged;
   const text = `run ${id} stands for ${ticks} overdue ticks`;
   if (dates.length === 0) return text;
-  return `${text}, and passes over ${listed(dates)}; to run those dates: ${command(backfillCommand(dates, selectors))}`;
+  return `${text}, and passes over ${listed(dates)}; to run those dates: ${command(backfillCommand(settings.merged))}`;
 }
 
 /** Finds what needs a person, claims each notice in the store so that it goes out once, and sends it. */
@@ -150,7 +151,7 @@ export class Notices {
       return [...new Set(over.flatMap((notice) => notice.transforms))];
     });
     if (transforms.length > 0)
-      this.#send([{ event: 'recovered', text: `recovered: ${listed(transforms)} succeeded`, transforms }]);
+      this.#send([{ event: 'recovered', text: `recovered: ${listed(transforms)}`, transforms }]);
   }
 
   async #reviewDeadlines(graph: Graph, now: number): Promise<void> {
@@ -182,10 +183,16 @@ async function hasRecovered(
   { transforms, since }: OpenNotice,
   graph: Graph | undefined,
 ): Promise<boolean> {
-  const remaining = transforms.filter((id) => !graph || graph.find(id));
-  for (const id of remaining) {
+  let hasSucceeded = false;
+  for (const id of transforms.filter((name) => !graph || graph.find(name))) {
     const latest = await latestResult(reader, id);
-    if (latest?.status !== 'success' || (latest.finishedAt ?? 0) < since) return false;
+    if (latest?.status === 'success' && (latest.finishedAt ?? 0) >= since) hasSucceeded = true;
+    else if (latest?.failing || !(await hadNothingToDo(reader, id))) return false;
   }
-  return remaining.length > 0;
+  return hasSucceeded;
+}
+
+async function hadNothingToDo(reader: Reader, name: string): Promise<boolean> {
+  const last = await lastRunOf(reader, { kind: 'transform', name });
+  return last?.reason?.kind === 'link' && !last.failing;
 }

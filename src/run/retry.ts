@@ -3,10 +3,13 @@ import { type Actor, recordIntervention } from '../audit/interventions.ts';
 import { reopenRun } from '../audit/open-run.ts';
 import { describeOwner } from '../audit/owners.ts';
 import type { Run, RunSettings, UnitRun } from '../audit/records.ts';
+import { datesOfSuccesses } from '../audit/results.ts';
+import type { Reader } from '../audit/store.ts';
 import { UsageError } from '../diagnostics/failure.ts';
 import { currentTimetable } from '../explain/timetable.ts';
 import { type Graph, inOrder } from '../manifest/graph.ts';
 import type { Work } from './active-run.ts';
+import { replacesByDate } from './backfill.ts';
 import type { Runtime } from './runtime.ts';
 import { gitCommitOf } from './start.ts';
 
@@ -35,11 +38,29 @@ export function unfinished(report: RunReport): UnitRun[] {
   );
 }
 
+/** Those whose tables hold a later date than the run's, which repeating them would throw away. */
+export async function superseded(
+  reader: Reader,
+  graph: Graph,
+  run: Run,
+  units: UnitRun[],
+): Promise<string[]> {
+  const found: string[] = [];
+  for (const { id } of units.flatMap(({ name }) => graph.find(name) ?? []).filter(replacesByDate)) {
+    const [latest = ''] = await datesOfSuccesses(reader, id);
+    if (latest > run.run_date) found.push(id);
+  }
+  return found;
+}
+
 export interface Reopening {
   graph: Graph;
   report: RunReport;
   again: UnitRun[];
-  settings?: RunSettings | undefined;
+  /** Replace the run's from now on. */
+  vars?: RunSettings['vars'];
+  /** Replace the run's settings for this reopening alone. */
+  overrides?: RunSettings;
   /** Absent when a scheduler takes the run up. */
   who?: Actor | undefined;
 }
@@ -47,14 +68,15 @@ export interface Reopening {
 /** Reopens a run under its id. Undefined if another process was first. */
 export async function reopen(
   runtime: Runtime,
-  { graph, report, again, settings, who }: Reopening,
+  { graph, report, again, vars = report.run.settings.vars, overrides, who }: Reopening,
 ): Promise<Work | undefined> {
   const gitCommit = await gitCommitOf(runtime);
-  const run = { ...report.run, settings: settings ?? report.run.settings };
+  const run = { ...report.run, settings: { ...report.run.settings, vars } };
   const units = new Set(again.flatMap(({ name, group }) => [`transform:${name}`, `group:${group}`]));
   return runtime.store.write(async (writer) => {
     const owned = await reopenRun(writer, run, [...units], runtime.leaseMs);
     if (!owned) return undefined;
+    Object.assign(owned.record.settings, overrides);
     if (who) await recordIntervention(writer, 'retry', `run:${run.id}`, who);
     const transforms = inOrder(again.flatMap(({ name }) => graph.find(name) ?? []));
     const timetable = await currentTimetable(writer, graph);

@@ -8,7 +8,7 @@ export interface Cursor {
   fingerprint: string;
   handledUntil: number;
   /** The run of its previous tick, while that is live. */
-  liveRun: number | undefined;
+  liveRun?: { id: number; tickAt: number; claimedAt: number };
 }
 
 /** Consecutive ticks of one schedule. */
@@ -31,11 +31,11 @@ export interface DueRun {
 
 export interface Due {
   /** Cursors of schedules that are new, edited, resumed, paused or gone. */
-  sightings: Map<string, Omit<Cursor, 'liveRun'>>;
+  sightings: Map<string, Cursor>;
   missed: Ticks[];
   /** The run to start first. Ask again once it is claimed. */
   next: DueRun | undefined;
-  /** Ticks that stay due because their previous run is live. */
+  /** Ticks that stay due because a run that must come first is live. */
   blocked: (Ticks & { run: number })[];
 }
 
@@ -48,7 +48,7 @@ interface Overdue {
   times: number[];
 }
 
-export function identityOf(trigger: Trigger, timeZone: string): string {
+function identityOf(trigger: Trigger, timeZone: string): string {
   return trigger.fires.length === 0 ? '' : `${timeZone} ${fingerprint(trigger.schedule)}`;
 }
 
@@ -74,7 +74,7 @@ export function whatIsDue(timetable: Timetable, cursors: ReadonlyMap<string, Cur
     const isMissed = (tick: number) => now - tick >= MISSED_AFTER[trigger.catchUp];
     const times = overdue.filter((tick) => !isMissed(tick));
     due.missed.push(...ticksOf(key, overdue.filter(isMissed)));
-    const run = cursor?.liveRun;
+    const run = cursor?.liveRun?.id;
     if (run !== undefined) due.blocked.push(...ticksOf(key, times).map((ticks) => ({ ...ticks, run })));
     else if (times.length > 0) ready.push({ trigger, times });
   }
@@ -82,8 +82,20 @@ export function whatIsDue(timetable: Timetable, cursors: ReadonlyMap<string, Cur
     if (cursor.fingerprint !== '')
       due.sightings.set(key, { fingerprint: '', handledUntil: cursor.handledUntil });
   }
-  due.next = firstRun(timetable, ready, now);
+  const next = firstRun(timetable, ready, now);
+  const run = next && runAhead(next, cursors);
+  if (next && run !== undefined) due.blocked.push(...next.ticks.map((ticks) => ({ ...ticks, run })));
+  else due.next = next;
   return due;
+}
+
+/**
+ * Ticks that were overdue together take turns, also across schedules: otherwise an upstream would race
+ * through its dates before the downstream had read them. A tick that is on time waits for no other schedule.
+ */
+function runAhead({ tickAt }: DueRun, cursors: ReadonlyMap<string, Cursor>): number | undefined {
+  const live = [...cursors.values()].flatMap(({ liveRun }) => liveRun ?? []);
+  return live.find((run) => run.tickAt < tickAt && tickAt <= run.claimedAt)?.id;
 }
 
 /** The ticks that a schedule still owed when it was edited. */

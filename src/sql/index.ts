@@ -1,6 +1,6 @@
 export { findCalls } from './calls.ts';
 export { nameParts, quoteColumn, quoteIdentifier, quoteLiteral, quoteTable } from './names.ts';
 export { tableName, tableNamed } from './namespace.ts';
-export { normalizeSql } from './normalize.ts';
+export { normalizeSql, tokenStarts } from './normalize.ts';
 export { readScript } from './script.ts';
 export type * from './types.ts';

@@ -30,3 +30,10 @@ function joinsPrevious(tokens: Tokens, index: number): boolean {
   const text = tokens.text(index);
   return OPERATOR_SIGN.test(previous) && OPERATOR_SIGN.test(text) && !UNARY_SIGN.test(text);
 }
+
+/** The offsets at which tokens begin, and so none inside a string or a comment. */
+export function tokenStarts(sql: string, dialect: Dialect): Set<number> {
+  const tokens = new Tokens();
+  tokenize(sql, RULES[dialect], tokens);
+  return new Set(Array.from({ length: tokens.count }, (_, index) => tokens.start(index)));
+}

@@ -123,7 +123,7 @@ class Renderer {
       throw new UsageError(`{{#${name}}} is not a block with one argument`, help);
     }
     const value = this.#evaluator.value(argument, scope);
-    const isTrue = Array.isArray(value) ? value.length > 0 : Boolean(value);
+    const isTrue = isTruthy(value);
     const [itemName = '', keyName = ''] = node.program?.blockParams ?? [];
     if (name === 'if' || name === 'unless') {
       this.program(isTrue === (name === 'if') ? node.program : node.inverse, source, scope);
@@ -165,6 +165,12 @@ class Renderer {
     });
     this.#macroDepth--;
   }
+}
+
+/** The environment holds only text, so there a flag that is off is the word `false` or `0`. */
+function isTruthy(value: unknown): boolean {
+  if (typeof value === 'string') return !/^(false|0|)$/i.test(value);
+  return Array.isArray(value) ? value.length > 0 : Boolean(value);
 }
 
 function iterations(collection: unknown, itemName: string, keyName: string): Map<string, unknown>[] {

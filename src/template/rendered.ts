@@ -1,6 +1,7 @@
 import type { Place } from '../diagnostics/diagnostic.ts';
 import { lastAtMost, type SourceFile } from '../diagnostics/source.ts';
 import type { Span } from '../sql/index.ts';
+import { DATE } from './insert.ts';
 
 /** A stretch of the output and where it came from. */
 interface Segment extends Span {
@@ -46,6 +47,13 @@ export class Rendered {
     if (!this.names.has('run_date')) return false;
     const covering = this.#segments.slice(this.#indexAt(span.start), this.#indexAt(span.end - 1) + 1);
     return covering.some((segment) => segment.kind === 'date');
+  }
+
+  /** Where a value that is a date begins. */
+  insertedDates(): number[] {
+    return this.#segments
+      .filter(({ kind, start, end }) => kind !== 'copied' && DATE.test(this.text.slice(start, end)))
+      .map(({ start }) => start);
   }
 
   /** The text as it may be shown and stored. */

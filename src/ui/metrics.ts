@@ -1,5 +1,5 @@
+import { lastRunWith } from '../audit/last-runs.ts';
 import type { Reader } from '../audit/store.ts';
-import { lastRunWith } from '../audit/viewing.ts';
 import type { Graph, Unit } from '../manifest/graph.ts';
 
 const ENDINGS = ['success', 'failed', 'skipped', 'cancelled'] as const;

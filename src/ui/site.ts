@@ -98,7 +98,7 @@ export class Site {
     absence: Context['absence'],
   ): Promise<Context> {
     const timetable = await currentTimetable(reader, graph);
-    return { graph, timetable, reader, absence, hideEnv, now: this.#options.clock.now() };
+    return { graph, timetable, reader, absence, hideEnv, causes: new Map(), now: this.#options.clock.now() };
   }
 
   /** The graph and the timetable are still worth showing while the audit store is away. */

@@ -7,7 +7,7 @@ export async function orUnavailable<T>(purpose: string, work: Promise<T>): Promi
     return await work;
   } catch (cause) {
     if (!(cause instanceof SqlError)) throw cause;
-    const help = cause.help ?? "Check the rights of the warehouse's user; `etlcraft debug` tries them.";
+    const help = cause.help ?? "Mend it in the warehouse. `etlcraft debug` tries the user's rights.";
     throw new Unavailable(`cannot ${purpose}: ${cause.message}`, help);
   }
 }

@@ -33,8 +33,8 @@ export interface Connection {
   loadSeed(table: string, seed: Seed, signal: AbortSignal): Promise<SeedOutcome>;
   /** The columns of a table or view, or undefined if there is none. */
   columns(table: string): Promise<Column[] | undefined>;
-  /** False for a view, and for a name that nothing has. Only a table can take an increment. */
-  isTable(table: string): Promise<boolean>;
+  /** Undefined for a name that nothing has. */
+  kindOf(table: string): Promise<'table' | 'view' | undefined>;
   /** Tries what a run that writes these tables needs, and leaves nothing behind. */
   diagnose(tables?: string[]): Promise<Finding[]>;
   /** Rows of one query, each value as text. */

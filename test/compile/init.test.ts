@@ -29,6 +29,15 @@ test.each([
   [{ 'a.sql': 'select 1', 'mart/b.SQL': 'from a' }, 'default.a\nmart.b\n'],
   [{ 'transforms/g/a.sql': 'select 1', 'macros/m.sql': '1', 'ci.yml': '' }, 'g.a\n'],
   [{ 'g/a.sql': 'select 1', 'g/a.yml': 'name: b', 'compose.yml': 'x: 1', 'ops/[prod].yaml': '' }, 'g.b\n'],
+  [
+    {
+      'dbt_project.yml': '',
+      'models/g/a.sql': 'select 1',
+      'models/g/schema.yml': 'x: 1',
+      'target/a.sql': '',
+    },
+    'g.a\n',
+  ],
 ])('in a folder of SQL, init writes only a project file that compiles: %j', async (files, ids) => {
   const folder = new TestProject().write(files);
   const before = readdirSync(folder.root, { recursive: true });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { manifestOf, projectOf, settings, testDiagnostics } from './support.ts';
+import { manifestOf, projectOf, settings, testClean, testDiagnostics } from './support.ts';
 
 const VARS = settings(`vars:
   n: -5
@@ -34,6 +34,10 @@ test.each([
   ["'{{ run_date }}' {{ literal run_date }}", "'2026-03-04' '2026-03-04'"],
   ['{{ this }} {{ target }} {{ target.schema }} {{ is_incremental }}', '"main"."a" dev main false'],
   ['{{ env "UNSET" "fallback" }}', 'fallback'],
+  [
+    '{{#if (env "UNSET" "False")}}a{{/if}}{{#if (env "UNSET" "0")}}b{{/if}}{{#if (env "UNSET" "1")}}c{{/if}}',
+    'c',
+  ],
   ['{{#if vars.no}}a{{else if vars.list}}b{{/if}}{{#unless vars.none}}c{{/unless}}', 'bc'],
   ['{{#if (eq target "dev")}}limit 1{{/if}}', 'limit 1'],
   ['{{#each vars.list}}{{ literal this }}{{#unless @last}}|{{/unless}}{{/each}}', "'a'|'b''c'|'3'"],
@@ -152,4 +156,14 @@ test("a variable may not change a manifest's tables", async () => {
     status: 2,
     stderr: expect.stringContaining('changes the tables'),
   });
+});
+
+describe('a date outside quotes', () => {
+  testDiagnostics('warning', [
+    ['run_date', withSql('select {{ run_date }}'), 'unquoted-date a.sql:1:8', /subtraction/],
+    ['a variable', withSql('select 1 where 2 > {{ vars.day }}'), 'unquoted-date a.sql:1:20', /quotes/],
+  ]);
+  testClean([
+    ['but not inside', withSql("select '{{ run_date }} 12:00', {{ literal vars.day }} -- {{ run_date }}")],
+  ]);
 });

@@ -115,3 +115,12 @@ test('old commit markers are removed', async () => {
   await project.cli('run');
   expect(await project.query("select split_part(attempt, '_', 1) from _etlcraft.markers")).toEqual([['r2']]);
 });
+
+test('a value from `env` is in no record of a failed test, however it is cut or used', async () => {
+  const sql = "select {{ literal (env 'TOKEN') }} from a";
+  const project = await pipeline({ transforms: { 'g.a': { tests: [{ sql }] } } });
+  project.env.TOKEN = `sk_live_${'0123456789'.repeat(6)}`;
+  const { status, stdout, stderr } = await project.cli('run');
+  const record = JSON.stringify(await project.json('history --run 1'));
+  expect([status, stdout + stderr + record]).toEqual([1, expect.not.stringContaining('sk_live')]);
+});

@@ -95,3 +95,14 @@ test('a notifier that hangs blocks no run, and is given up', async () => {
   expect((await tick.done).status).toBe(0);
   expect(tick.stderr.match(/did not answer within 10s/g)).toHaveLength(2);
 });
+
+test('a failure handler stands failed only as long as the failure that it was skipped for', async () => {
+  const { project, events } = await notifying();
+  project.define('g.handler', { depends_on: [{ transform: 'last', type: 'failure' }] });
+  project.define('g.follower', { from: ['handler'] });
+  await project.break('first').tick('04:00');
+  expect((await project.json('status')).problems).toHaveLength(4);
+  await project.mend('first').tick('2026-01-06 04:00');
+  expect((await project.json('status')).problems).toEqual([]);
+  expect(events()).toEqual(['failed', 'recovered']);
+});

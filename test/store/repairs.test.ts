@@ -169,3 +169,65 @@ describe('prune', () => {
     expect(resultOf(await project.json('history --run 2'), 'a').sql).toBe('select 1 as n');
   });
 });
+
+describe('retrying an older run', () => {
+  test('does not take a table back to its date unasked', async () => {
+    const project = await pipeline({ transforms: { 'g.a': { sql: "select '{{ run_date }}' as n" } } });
+    await project.break('a').cli('run --date 2026-01-01');
+    await project.mend('a').cli('run --date 2026-01-02');
+    expect(await project.cli('retry 1')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('--select'),
+    });
+    expect(await project.query('from a')).toEqual([['2026-01-02']]);
+    expect((await project.cli('retry 1 -s a')).stderr).toContain('back to 2026-01-01');
+    expect(await project.query('from a')).toEqual([['2026-01-01']]);
+  });
+
+  test('is what `why`, `status` and `result:` then go by', async () => {
+    const project = await chain();
+    await project.break('c').cli('run');
+    await project.cli('run');
+    await project.mend('c').cli('retry 1');
+    expect((await project.json('why c')).steps).toMatchObject([{ run: 1, status: 'success' }]);
+    expect(await project.json('status')).toMatchObject({ ok: true, groups: [{ last_run: { run: 1 } }] });
+    expect((await project.json('ls -s result:failed')).transforms).toEqual([]);
+  });
+});
+
+test("a retry's --gates holds for that retry alone", async () => {
+  const project = await pipeline({
+    transforms: { 'g.a': {}, 'g.b': { depends_on: [{ transform: 'a', gate: true }] } },
+  });
+  await project.break('b').cli('run -s b');
+  expect(await project.statuses('retry --gates off')).toEqual({ b: 'failed' });
+  expect(await project.statuses('retry')).toEqual({ b: 'skipped' });
+});
+
+test('repeating a transform that appends gives a warning', async () => {
+  const project = await pipeline({ transforms: { 'g.a': { materialize: 'incremental' } } });
+  await project.cli('run');
+  expect((await project.cli('retry -s a')).stderr).toContain('appends its rows a second time');
+});
+
+test('a script that creates its table only on the first day can be backfilled', async () => {
+  const sql = `{{#if is_incremental}} delete from a where day = '{{ run_date }}'; insert into a
+    {{else}} create or replace table a as {{/if}} select '{{ run_date }}' as day`;
+  const project = await pipeline({ transforms: { 'g.a': { sql } } });
+  for (const _ of [1, 2]) await project.cli('backfill -s a --from 2026-01-01 --to 2026-01-02');
+  expect(await project.query('from a order by day')).toEqual([['2026-01-01'], ['2026-01-02']]);
+  expect((await project.cli('why a')).stdout).toContain('in the latest, run 4, it succeeded');
+});
+
+test("the rows of a group's mark are the group's", async () => {
+  const project = await chain();
+  await project.cli('mark group:g --status success --reason elsewhere --rows 5');
+  expect((await project.json('history group:g')).runs).toMatchObject([{ rows: 5 }]);
+});
+
+test('a suggested command keeps --manifest', async () => {
+  const project = await chain();
+  await project.break('c').cli('compile');
+  const { stdout } = await project.cli('run --manifest .etlcraft/manifest.json');
+  expect(stdout).toContain('etlcraft retry 1 --manifest .etlcraft/manifest.json');
+});

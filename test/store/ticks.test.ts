@@ -171,3 +171,91 @@ describe('status', () => {
     expect(await problems(project)).toEqual([0]);
   });
 });
+
+describe('catching up', () => {
+  const DAY = "select day(date '{{ run_date }}') as n";
+
+  test.each([
+    ['a link', {}],
+    ['a gate', { depends_on: [{ group: 'g' }] }],
+  ])('`each` gives every date to a downstream schedule behind %s', async (_, gate) => {
+    const project = await pipeline({
+      groups: {
+        g: { schedule: { at: '02:00' }, catch_up: 'each' },
+        h: { schedule: { at: '05:00' }, catch_up: 'each', ...gate },
+      },
+      transforms: {
+        'g.staged': { sql: DAY },
+        'h.root': {},
+        'h.log': { sql: 'select staged.n from staged, root', materialize: 'incremental' },
+      },
+    });
+    await project.tick('00:00');
+    expect(await project.tick('2026-01-08 06:00')).toHaveLength(8);
+    expect(await days(project)).toEqual([5, 6, 7, 8]);
+  });
+
+  test('the backfill that a merged run offers leaves out what cannot be backfilled', async () => {
+    const project = await nightly();
+    project.define('g.log', { sql: DAY, materialize: 'incremental', partition_by: 'n' });
+    project.define('g.snapshot', { sql: DAY }).clock.set('2026-01-07 06:00');
+    const [, command] = /etlcraft (backfill .*)/.exec((await project.cli('tick')).stderr);
+    expect((await project.cli(command)).status).toBe(0);
+    expect([await days(project), await project.query('from snapshot')]).toEqual([[7, 5, 6], [[7]]]);
+  });
+});
+
+describe('a run that a shutdown cut off', () => {
+  async function cutOff() {
+    const project = await nightly();
+    project.define('g.after', { sql: "select day(date '{{ run_date }}') as n from log limit 1" });
+    project.clock.set('04:00');
+    const tick = await project.startHeld('tick', 'log');
+    tick.signal('SIGTERM');
+    return { project, tick };
+  }
+
+  test('is not taken up once it is cancelled', async () => {
+    const { project, tick } = await cutOff();
+    const cancel = project.start('cancel 1');
+    await project.clock.awaited(30_000);
+    await Promise.all([tick.release(), cancel.done]);
+    expect(await project.tick('04:01')).toEqual([]);
+  });
+
+  test('is not taken up over a later date', async () => {
+    const { project, tick } = await cutOff();
+    await tick.release();
+    await project.cli('run -s after --date 2026-01-20');
+    expect((await project.cli('tick')).stderr).toContain('g.after has run for a later date');
+    expect(await project.query('from after')).toEqual([[20]]);
+  });
+
+  test('is not taken up after a pause', async () => {
+    const { project, tick } = await cutOff();
+    await tick.release();
+    await project.cli('pause group:g');
+    await project.tick('04:01');
+    await project.cli('resume group:g');
+    expect(await project.tick('04:02')).toEqual([]);
+  });
+});
+
+test('the last good manifest is never one that was compiled with --var', async () => {
+  const project = await pipeline({
+    vars: { n: 1 },
+    transforms: { 'g.log': { sql: 'select {{ vars.n }} as n', schedule: { at: '04:00' } } },
+  });
+  await project.tick('00:00');
+  await project.cli('compile --var n=2');
+  await project.write({ 'transforms/g/bad.sql': "select '" }).tick('04:00');
+  expect(await days(project)).toEqual([1]);
+});
+
+test('a run for an earlier date does not make a transform late', async () => {
+  const project = await nightly();
+  await project.define('g.after', { from: ['log'], ready_by: '06:00' }).tick('04:00');
+  project.clock.set('07:00');
+  await project.cli('run --date 2026-01-01');
+  expect((await project.json('status')).problems).toEqual([]);
+});

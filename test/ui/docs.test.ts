@@ -50,7 +50,7 @@ test('a project that does not compile gives a page of its errors, and status 2',
 
 test.each([
   ['docs --output transforms', 'cannot write'],
-  ['docs --runs all', '`all` is not a number of runs'],
+  ['docs --runs all', 'takes a whole number, not `all`'],
 ])('refuses %s', async (command, message) => {
   expect(await copyOf().spawn(command).done).toMatchObject({
     status: 2,

@@ -22,8 +22,8 @@ describe('listening', () => {
   });
 
   test.each([
-    [['--port', 'http'], '`http` is not a port'],
-    [['--port', '65536'], '`65536` is not a port'],
+    [['--port', 'http'], 'not `http`'],
+    [['--port', '65536'], 'from 0 to 65,535'],
     [['--port', '0', '--host', ''], '--host is empty'],
     [['--port', '0', '--target', 'prd'], 'prd'],
   ])('refuses %j', async (options, message) => {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { rmSync, writeFileSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -109,4 +110,26 @@ test('a setting is not seen by jobs that run beside it', async () => {
 test('describes a test', () => {
   const unique = dataTest({ kind: 'unique', table: 'main.t', columns: ['order_number', 'item'] });
   expect(describeTest(unique)).toBe('unique(order_number, item)');
+});
+
+test('two runs can remove the same old markers at once', async () => {
+  const bench = await Bench.open({ type: 'duckdb', path: 'w.duckdb' });
+  const { connection } = bench;
+  await connection.settle({ store: 's', attempt: 'first', at: 0 });
+  await connection.query(
+    "insert into _etlcraft.markers select 's', range, 'committed', 1, 0 from range(50000)",
+  );
+  await Promise.all([1, 2, 3].map(() => connection.removeMarkers('s', 1, [])));
+  expect((await connection.query('select count(*) from _etlcraft.markers')).rows).toEqual([['0']]);
+});
+
+test('a view over a file that has gone exists, and asking for its columns gives a message', async () => {
+  const bench = await Bench.open({ type: 'duckdb', path: 'w.duckdb' });
+  const { connection } = bench;
+  const file = join(bench.root, 'gone.csv');
+  writeFileSync(file, 'n\n1\n');
+  await connection.query(`create view v as from '${file}'`);
+  rmSync(file);
+  expect(await connection.kindOf(bench.table('v'))).toBe('view');
+  await expect(connection.columns(bench.table('v'))).rejects.toBeInstanceOf(Unavailable);
 });

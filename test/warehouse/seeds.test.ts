@@ -52,6 +52,7 @@ describe('the YAML that a message offers settles it', () => {
     ['a title', `Accounts\n\n${CLEAN}`, /title/],
     ['a title from a spreadsheet', semicolons(`Accounts,,\n,,\n${CLEAN}`), /title/],
     ['a title with a comma', `Accounts, 2026\n${CLEAN}`, /title/],
+    ['a title as wide as the header', `\nAccounts,of,2026\n\n${CLEAN}`, /title/],
     ['decimal commas', semicolons(CLEAN).replaceAll('.', ','), /decimal comma/],
     ['thousands', CLEAN.replace('1234.5', '"1,234.5"'), /thousands/],
     ['points for thousands', semicolons(CLEAN).replaceAll('.', ',').replace('1234', '1.234'), /thousands/],
@@ -79,6 +80,7 @@ test.each([
   ['x\n+441234567890\n', 'VARCHAR', ['+441234567890']],
   ['x\n9007199254740993\n', 'BIGINT', ['9007199254740993']],
   ['x\n12345678901234567890123\n', 'VARCHAR', ['12345678901234567890123']],
+  ['x\n12E3\n4500\n', 'VARCHAR', ['12E3', '4500']],
   ['x\nNO\nyes\n', 'VARCHAR', ['NO', 'yes']],
   ['x\n1.2.10\n1.3.0\n', 'VARCHAR', ['1.2.10', '1.3.0']],
   ['x\n10.0.0.1\n192.168.100.200\n', 'VARCHAR', ['10.0.0.1', '192.168.100.200']],
@@ -98,6 +100,11 @@ test.each<[string, Partial<Seed>, RegExp, number | undefined]>([
   ['x\n1.5\n', { columns: { x: 'integer' } }, /type integer/, 2],
   ['x\n"1,5"\n', { columns: { x: 'double' } }, /type double/, 2],
   ['x\n01/02/03\n', { columns: { x: 'date' } }, /type date/, 2],
+  ['x\n02/01/2026\n13/01/26\n', { options: { dateformat: '%d/%m/%Y' } }, /does not fit/, 3],
+  ['x\n13/01/26\n', { options: { dateformat: '%d/%m/%Y' }, columns: { x: 'date' } }, /type date/, 2],
+  ['x\n02/01/2026\n13/01/2026\n', { options: { dateformat: '%m/%d/%Y' } }, /does not fit/, 3],
+  ['x\n2026-01-02 23:00:00+05:00\n', { columns: { x: 'timestamp' } }, /type timestamp/, 2],
+  ['a;x\nk;900\nl;1.234\n', { columns: { x: 'decimal(10, 2)' } }, /decimals or thousands/, 3],
   ['x\n1\n', { columns: { y: 'date' } }, /no column y/, undefined],
   ['x\n1\n', { columns: { x: 'dat' } }, /as dat/, undefined],
   ['a,b\n1,2\n3\n4,5\n', {}, /fewer fields/, 3],
@@ -110,6 +117,14 @@ test.each<[string, Partial<Seed>, RegExp, number | undefined]>([
   ['\n', {}, /empty/, undefined],
 ])('refuses %j with %j', async (content, settings, message, line) => {
   expect(await problemOf(content, settings)).toMatchObject({ message: expect.stringMatching(message), line });
+});
+
+test.each<[string, Partial<Seed>, string]>([
+  ['a;b\n1,50;1.234\n', { options: { decimal_separator: ',' } }, '{decimal_separator: ",", thousands: "."}'],
+  ['x\n46024\n', { columns: { x: 'date' } }, 'Correct the value.'],
+  ['x\n13/01/26\n', { options: { dateformat: '%d/%m/%Y' } }, '%d/%m/%y'],
+])('for %j with %j, the advice is %s', async (content, settings, advice) => {
+  expect((await problemOf(content, settings)).help).toContain(advice);
 });
 
 test('takes names for a file without a header, and words for missing values', async () => {

@@ -76,7 +76,9 @@ class Side {
   aspects({ transform }: Node): Record<string, unknown> {
     const { seeds } = this.#graph.manifest;
     const group = this.#graph.groups.get(transform.group);
-    const seedsRead = transform.reads.filter((table) => Object.hasOwn(seeds, table));
+    const seedsRead = [...transform.reads, ...(transform.test_reads ?? [])].filter((table) =>
+      Object.hasOwn(seeds, table),
+    );
     const inferred = transform.dependencies.filter((dependency) => !isDeclared(dependency));
     return {
       seed: seedsRead.map((table) => ({ ...seeds[table], file: undefined })),

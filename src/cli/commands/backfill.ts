@@ -80,8 +80,8 @@ export default async function backfill(cli: Cli, options: BackfillOptions): Prom
 }
 
 function commandFrom(cli: Cli, from: string, options: BackfillOptions): string {
-  const { to, select, exclude, state, manifest, allowAppend } = options;
-  const flags = Object.entries({ from, to, select, exclude, state, manifest, var: options.var });
+  const { to, select, exclude, state, allowAppend } = options;
+  const flags = Object.entries({ from, to, select, exclude, state, var: options.var });
   const words = flags.flatMap(([name, value]) =>
     value === undefined ? [] : [`--${name}`, ...[value].flat()],
   );

@@ -3,7 +3,7 @@ import { Failure } from '../../diagnostics/failure.ts';
 import { namingOf } from '../../manifest/graph.ts';
 import { assertRunnable } from '../../run/connections.ts';
 import { withEnv } from '../../template/index.ts';
-import { type Finding, openWarehouse } from '../../warehouse/index.ts';
+import { type Finding, type Guarantees, openWarehouse } from '../../warehouse/index.ts';
 import type { Cli } from '../cli.ts';
 import { EXIT } from '../io.ts';
 import { compileProject, type LoadOptions, load, loadSite, type Site } from '../load.ts';
@@ -63,10 +63,21 @@ async function tryWarehouse(cli: Cli, { root, setup }: Site, tables: string[]): 
   const warehouse = await openWarehouse(config, { naming: namingOf(setup), root });
   try {
     const connection = await warehouse.connect();
+    for (const limit of limitsOf(warehouse.guarantees)) cli.log(`note: ${limit}`);
     return await connection.diagnose(tables).finally(() => connection.release());
   } finally {
     await warehouse.close();
   }
+}
+
+function limitsOf({ transactions, exclusive }: Guarantees): string[] {
+  const limits = [];
+  if (!transactions)
+    limits.push(
+      'this warehouse has no transactions, so only a script that builds tables anew is all or nothing',
+    );
+  if (exclusive) limits.push('one process at a time has this warehouse open, and others wait their turn');
+  return limits;
 }
 
 async function tryStore(cli: Cli, { root, setup }: Site): Promise<undefined> {

@@ -2,10 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { Failure, messageOf, Unavailable, UsageError } from '../../diagnostics/failure.ts';
 import { pageHtml } from '../../ui/html.ts';
+import { countOf } from '../arguments.ts';
 import type { Cli } from '../cli.ts';
 import { EXIT } from '../io.ts';
 import { countDiagnostics, type LoadOptions } from '../load.ts';
-import { openSite } from './ui.ts';
+import { openSite } from '../page.ts';
 
 interface DocsOptions extends LoadOptions {
   output?: string;
@@ -13,17 +14,15 @@ interface DocsOptions extends LoadOptions {
 }
 
 const DEFAULT_OUTPUT = '.etlcraft/docs.html';
-const DEFAULT_RUNS = '20';
+const DEFAULT_RUNS = 20;
 
 export default async function docs(cli: Cli, options: DocsOptions): Promise<number> {
-  const { output, runs = DEFAULT_RUNS } = options;
-  if (!/^\d{1,6}$/.test(runs)) {
-    throw new UsageError(`\`${runs}\` is not a number of runs`, 'For example: --runs 50');
-  }
+  const { output } = options;
+  const runs = countOf('--runs', options.runs, 0) ?? DEFAULT_RUNS;
   const site = openSite(cli, options);
   const { compiles, diagnostics } = site.source.current();
   const file = output === undefined ? join(site.root, DEFAULT_OUTPUT) : cli.resolve(output);
-  const resources = await site.everything(Number(runs)).catch(offerToLeaveRunsOut);
+  const resources = await site.everything(runs).catch(offerToLeaveRunsOut);
   write(file, pageHtml(resources));
   const shown = output ?? relative(cli.io.cwd, file);
   if (cli.isJson) cli.printJson({ ok: compiles, file, diagnostics });

@@ -58,8 +58,14 @@ export default function init(cli: Cli, _options: unknown, dir = cli.options.proj
 
 function adopt(folder: string, scripts: string[], present: string[]): string[] {
   const isConventional = scripts.every((file) => /^(transforms|macros)\//.test(file));
-  const settings = { name: basename(folder) || 'project', transforms: isConventional ? 'transforms' : '.' };
-  const exclude = isConventional ? [] : yamlOfOtherTools(scripts, present);
+  // The rest of a dbt project is Jinja macros, packages and compiled copies.
+  const isDbt = present.includes('dbt_project.yml') && scripts.some((file) => file.startsWith('models/'));
+  const prefix = isDbt ? 'models/' : '';
+  const within = (files: string[]) =>
+    files.filter((file) => file.startsWith(prefix)).map((file) => file.slice(prefix.length));
+  const transforms = isConventional ? 'transforms' : isDbt ? 'models' : '.';
+  const settings = { name: basename(folder) || 'project', transforms };
+  const exclude = isConventional ? [] : yamlOfOtherTools(within(scripts), within(present));
   const hint = '# exclude: [scratch/**]   # files that are not transforms\n';
   const text = exclude.length > 0 ? stringify({ ...settings, exclude }) : stringify(settings) + hint;
   writeFileSync(join(folder, 'etlcraft.yml'), text, { flag: 'wx' });

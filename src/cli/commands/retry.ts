@@ -1,9 +1,9 @@
 import { type RunReport, recentRuns, reportOf } from '../../audit/history.ts';
-import type { UnitRun } from '../../audit/records.ts';
+import type { Run, UnitRun } from '../../audit/records.ts';
 import type { Reader } from '../../audit/store.ts';
 import { UsageError } from '../../diagnostics/failure.ts';
-import { listed } from '../../diagnostics/words.ts';
-import { assertReopenable, reopen, unfinished } from '../../run/retry.ts';
+import { listed, shellWord } from '../../diagnostics/words.ts';
+import { assertReopenable, reopen, superseded, unfinished } from '../../run/retry.ts';
 import { performRun } from '../../run/runner.ts';
 import { runIdOf } from '../arguments.ts';
 import type { Cli } from '../cli.ts';
@@ -34,11 +34,21 @@ export default async function retry(
       cli.log(`There is nothing to retry in run ${run.id}.`);
       return conclude(cli, site, report) === EXIT.done ? EXIT.done : EXIT.failed;
     }
+    const outdated = await runtime.store.read((reader) => superseded(reader, loaded.graph, run, again));
+    guardNewerTables(cli, run, outdated, options.select !== undefined);
+    warnOfAppends(cli, loaded, again);
     await runtime.connections.probe(halt.stopping);
     if (halt.stopping.aborted) return EXIT.interrupted;
     const { gates = run.settings.gates, fullRefresh = run.settings.full_refresh, failFast } = options;
-    const settings = { ...run.settings, vars, gates, full_refresh: fullRefresh };
-    const work = await reopen(runtime, { graph: loaded.graph, report, again, settings, who: actorOf(cli) });
+    const overrides = { gates, full_refresh: fullRefresh };
+    const work = await reopen(runtime, {
+      graph: loaded.graph,
+      report,
+      again,
+      vars,
+      overrides,
+      who: actorOf(cli),
+    });
     if (!work) {
       const help = `See \`${cli.command(`history --run ${run.id}`)}\`.`;
       throw new UsageError(`another process has just reopened run ${run.id}`, help);
@@ -72,4 +82,20 @@ async function toRepeat(
   if (again.length === 0) throw new UsageError(message, help);
   cli.report('warning', message, help);
   return again;
+}
+
+function guardNewerTables(cli: Cli, run: Run, ids: string[], areSelected: boolean): void {
+  if (ids.length === 0) return;
+  const message = `retrying run ${run.id} takes ${listed(ids)} back to ${run.run_date} from a later date`;
+  const without = cli.command(`retry ${run.id} --exclude ${ids.map((id) => shellWord(`${id}+`)).join(' ')}`);
+  if (!areSelected)
+    throw new UsageError(message, `If you mean that, name it with --select. For the rest: ${without}`);
+  cli.report('warning', message, 'Run it again afterwards to bring it up to date.');
+}
+
+function warnOfAppends(cli: Cli, { graph }: Loaded, again: UnitRun[]): void {
+  const ids = again
+    .filter(({ name, status }) => status === 'success' && graph.find(name)?.transform.appends?.length)
+    .map(({ name }) => name);
+  if (ids.length > 0) cli.report('warning', `repeating ${listed(ids)} appends its rows a second time`);
 }

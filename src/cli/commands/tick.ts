@@ -33,8 +33,8 @@ export default async function tick(
     cli.printJson({ runs: reports.map((report) => reportJson(report, timezone)), error });
   } else if (reports.length > 0) {
     cli.print(reports.map(describeOutcome));
-  } else if (!fault) {
-    // Not on standard output, which cron sends by mail.
+  } else if (!fault && cli.isTerminal(cli.io.stderr)) {
+    // Cron would send it by mail.
     cli.log(`Nothing was started at ${formatInstant(now, timezone)}.`);
   }
   return Math.max(fault ? exitStatusFor(fault) : EXIT.done, ...reports.map(exitStatusOf));

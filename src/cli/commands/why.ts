@@ -63,7 +63,7 @@ function toLines(
   const hidden = chain.length - 2 * STEPS_AT_EACH_END;
   if (hidden > 1) chain.splice(STEPS_AT_EACH_END, hidden, [`... through ${hidden} more ...`]);
   const paragraphs = [
-    chain.length > 0 ? chain.flat() : [`${describeUnit(unit)} has not been in any run.`],
+    chain.length > 0 ? chain.flat() : [`${describeUnit(unit)} has not been in a manual or scheduled run.`],
     notes.map(plain),
     remedies.flatMap(({ advice, commands }) => [
       `${advice}:`,

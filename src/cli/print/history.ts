@@ -12,7 +12,7 @@ import type { Cli } from '../cli.ts';
 import type { Site } from '../load.ts';
 import { iso, runJson, unitJson } from './json.ts';
 import { describeCounts } from './summary.ts';
-import { columns, oneLine, paintStatus, table } from './table.ts';
+import { columns, firstLine, paintStatus, table } from './table.ts';
 
 /** The project's latest runs, newest first, with the ticks that were missed and who stepped in. */
 export async function printRuns(cli: Cli, { setup }: Site, reader: Reader, limit: number): Promise<void> {
@@ -100,7 +100,7 @@ export function resultCells(
     paintStatus(status, colors),
     rows?.toLocaleString('en-US') ?? '',
     lengthOf(startedAt, finishedAt),
-    reason ? oneLine(describeReason(reason, timeZone)) : '',
+    reason ? firstLine(describeReason(reason, timeZone)) : '',
   ];
 }
 
@@ -119,7 +119,7 @@ function interventionJson({ action, subject, actor, note, acted_at }: Interventi
 function interventionLines(interventions: Intervention[], timeZone: string): string[] {
   const rows = interventions.map(({ action, subject, actor, note, acted_at }) => {
     const what = `${action} ${subject.replace('transform:', '').replace(':', ' ')}`;
-    return [formatInstant(acted_at, timeZone), actor, note ? `${what}: ${oneLine(note)}` : what];
+    return [formatInstant(acted_at, timeZone), actor, note ? `${what}: ${firstLine(note)}` : what];
   });
   return rows.length > 0 ? ['', 'Stepped in:', ...columns(rows, '  ')] : [];
 }

@@ -9,7 +9,7 @@ import type { Cli } from '../cli.ts';
 import type { Site } from '../load.ts';
 import { LiveLine } from './live-line.ts';
 import { describeOutcome, RunSummary } from './summary.ts';
-import { oneLine, paintStatus } from './table.ts';
+import { firstLine, paintStatus } from './table.ts';
 
 const LABEL_WIDTH = 'cancelled'.length;
 
@@ -113,7 +113,7 @@ export class ProgressPrinter {
   }
 
   #because(reason: Reason | undefined): string {
-    return reason ? `: ${oneLine(describeReason(reason, this.#timeZone))}` : '';
+    return reason ? `: ${firstLine(describeReason(reason, this.#timeZone))}` : '';
   }
 
   #line(run: number | undefined, label: string, text: string): string {

@@ -1,7 +1,7 @@
 import type { Colors } from 'picocolors/types.js';
 import { describeTestFailure, placeOf, type Reason, type TestFailure } from '../../audit/reason.ts';
 import { type LineLookup, printExcerpt } from '../../diagnostics/print.ts';
-import { columns, oneLine, plain } from './table.ts';
+import { columns, firstLine, plain } from './table.ts';
 
 const CELL_WIDTH = 40;
 
@@ -25,7 +25,7 @@ export function testFailureLines(
   colors: Colors,
 ): string[] {
   const cell = (value: string | null) => {
-    const text = value === null ? 'NULL' : oneLine(value);
+    const text = value === null ? 'NULL' : firstLine(value);
     return text.length > CELL_WIDTH ? `${text.slice(0, CELL_WIDTH - 3)}...` : text;
   };
   const rows = sample

@@ -12,7 +12,7 @@ import type { Site } from '../load.ts';
 import { lengthOf, RESULT_HEADINGS, resultCells } from './history.ts';
 import { iso, reportJson } from './json.ts';
 import { describeOutcome } from './summary.ts';
-import { columns, oneLine, paintStatus, plain, table } from './table.ts';
+import { columns, firstLine, paintStatus, plain, table } from './table.ts';
 
 /** All that is stored of a run, or of one transform or group in it. */
 interface RunRecord {
@@ -122,7 +122,7 @@ function toLines(
     transform,
     paintStatus(status, cli.colors),
     lengthOf(startedAt, finishedAt),
-    reason ? oneLine(describeReason(reason, timeZone)) : '',
+    reason ? firstLine(describeReason(reason, timeZone)) : '',
   ]);
   return [
     `A ${run.kind} run for ${run.run_date}${tick}; started ${formatInstant(run.started_at, timeZone)} (${timeZone})${commit}.`,

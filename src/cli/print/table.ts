@@ -24,7 +24,7 @@ export function paintStatus(status: Status, colors: Colors, text: string = statu
 }
 
 /** The first line of a text that came from an engine or from data, without what would steer a terminal. */
-export function oneLine(text: string): string {
+export function firstLine(text: string): string {
   return plain(text.split('\n')[0] ?? '');
 }
 

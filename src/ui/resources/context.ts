@@ -1,6 +1,7 @@
 import { describeReason, placeOf, type Reason } from '../../audit/reason.ts';
 import type { UnitRun } from '../../audit/records.ts';
 import type { Reader } from '../../audit/store.ts';
+import type { KnownCauses } from '../../explain/causes.ts';
 import type { Graph } from '../../manifest/graph.ts';
 import type { Timetable } from '../../schedule/timetable.ts';
 import type { Cause, Share, StatusData } from '../data.ts';
@@ -13,6 +14,7 @@ export interface Context {
   /** What it means if there is no reader, or no run. */
   absence: Exclude<StatusData['history'], 'some'>;
   now: number;
+  causes: KnownCauses;
   hideEnv(text: string): string;
 }
 

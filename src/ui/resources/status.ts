@@ -1,8 +1,8 @@
 import { recentRuns } from '../../audit/history.ts';
+import { lastRunsOf } from '../../audit/last-runs.ts';
 import { liveRuns } from '../../audit/owners.ts';
 import { endedAs } from '../../audit/reason.ts';
 import type { UnitRun } from '../../audit/records.ts';
-import { lastRunsOf } from '../../audit/viewing.ts';
 import { type Problem, projectStatus, unpausedFailures } from '../../explain/status.ts';
 import type { Unit } from '../../manifest/graph.ts';
 import type { StatusData } from '../data.ts';

@@ -52,13 +52,19 @@ function scheduleOf({ timetable }: Context, node: Node): string | undefined {
 
 async function storyOf(context: Context, unit: Unit): Promise<Omit<GroupData, 'schedule'>> {
   const { reader, timetable, now } = context;
-  const { steps, notes, remedies, nextRun } = await explain(reader, timetable, unit, now);
+  const options = { mostSteps: STEPS_SHOWN, known: context.causes };
+  const { steps, stepsLeftOut, notes, remedies, nextRun } = await explain(
+    reader,
+    timetable,
+    unit,
+    now,
+    options,
+  );
   const history = reader ? await historyOf(reader, unit, RUNS_SHOWN) : [];
-  const kept = steps.filter((step, index) => index < STEPS_SHOWN - 1 || step === steps.at(-1));
-  const shownSteps = kept.map((step) => {
+  const shownSteps = steps.map((step) => {
     const { run, status, at } = step;
     return { unit: step.unit, run, status, at, ...causeOf(step.reason, context) };
   });
-  const why = { steps: shownSteps, stepsLeftOut: steps.length - kept.length, notes, remedies };
+  const why = { steps: shownSteps, stepsLeftOut, notes, remedies };
   return { nextRun, why, history: history.map(shareOf) };
 }

@@ -1,5 +1,4 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname, parse, resolve } from 'node:path';
+import { parse, resolve } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { Unavailable } from '../../diagnostics/failure.ts';
 import type { DuckDbConfig } from '../../manifest/types.ts';
@@ -7,6 +6,7 @@ import { quoteIdentifier, quoteLiteral } from '../../sql/index.ts';
 import type { Naming } from '../../sql/types.ts';
 import { SqlError } from '../errors.ts';
 import { defaultSchema, Schemas } from '../schemas.ts';
+import { createFile } from './create-file.ts';
 import { openError } from './errors.ts';
 import { DuckDbSession } from './session.ts';
 import { Turns } from './turns.ts';
@@ -123,7 +123,7 @@ export class Database {
   async #createInstance(): Promise<DuckDBInstance> {
     const inMemory = this.#config.path === IN_MEMORY;
     const path = inMemory ? IN_MEMORY : resolve(this.#root, this.#config.path);
-    if (!inMemory) await mkdir(dirname(path), { recursive: true });
+    if (!inMemory) await createFile(path);
     // From the cache, because a second instance of one file in one process would see stale data.
     if (this.#alias === undefined) return DuckDBInstance.fromCache(path);
     const instance = await DuckDBInstance.fromCache(

@@ -3,6 +3,7 @@ import type { Naming, Statement, StatementKind } from '../../sql/types.ts';
 import { runTestsAlone } from '../data-tests.ts';
 import { diagnose } from '../diagnose.ts';
 import { outcomeOf } from '../errors.ts';
+import { orUnavailable } from '../refusals.ts';
 import { loadSeed, type SeedLoad } from '../seeds/load.ts';
 import { applyJob } from '../transactional/apply.ts';
 import { createMarkerTable, removeMarkers, settleMarker } from '../transactional/markers.ts';
@@ -34,15 +35,21 @@ function connectionTo(database: Database, naming: Naming, root: string): Connect
       session.signal = signal;
       return work(session);
     });
+  const lookUp = <T>(table: string, lookup: (session: DuckDbSession) => Promise<T>) =>
+    orUnavailable(`look up ${table}`, database.use(lookup));
   return {
     apply: (job, signal) => apply(database, job, signal),
-    settle: (marker) =>
-      database.use(async (session) => {
+    settle(marker) {
+      const settling = database.use(async (session) => {
         await createMarkerTable(session, database.schemas);
         return settleMarker(session, marker);
-      }),
-    removeMarkers: (store, before, keep) =>
-      database.use((session) => removeMarkers(session, store, before, keep)),
+      });
+      return orUnavailable('recover an interrupted transform', settling);
+    },
+    removeMarkers(store, before, keep) {
+      const remove = () => database.use((session) => removeMarkers(session, store, before, keep));
+      return orUnavailable('remove old commit markers', database.oneAtATime(remove));
+    },
     test: (tests, signal) => useOnce((session) => runTestsAlone(session, tests), signal),
     loadSeed: (table, seed, signal) =>
       database.oneAtATime(() =>
@@ -51,8 +58,8 @@ function connectionTo(database: Database, naming: Naming, root: string): Connect
           return loadSeed(session, database.schemas, { table, seed, root, store });
         }, signal),
       ),
-    columns: (table) => database.use((session) => session.columns(table)),
-    isTable: async (table) => (await database.use((session) => session.kindOf(table))) === 'table',
+    columns: (table) => lookUp(table, (session) => session.columns(table)),
+    kindOf: (table) => lookUp(table, (session) => session.kindOf(table)),
     diagnose: (tables) => useOnce((session) => diagnose(session, naming, tables)),
     query: (sql) => useOnce((session) => session.rows(sql)),
     async release() {

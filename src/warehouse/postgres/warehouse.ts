@@ -49,7 +49,7 @@ export function postgresWarehouse(config: PostgresConfig, naming: Naming, root: 
         return loadSeed(session, schemas, { table, seed, root, store });
       }, signal),
     columns: (table) => pool.use((session) => lookUp(table, session.columns(table))),
-    isTable: async (table) => (await pool.use((session) => lookUp(table, session.kindOf(table)))) === 'table',
+    kindOf: (table) => pool.use((session) => lookUp(table, session.kindOf(table))),
     diagnose: (tables) => pool.use((session) => diagnose(session, naming, tables)),
     query: (sql) => pool.use((session) => session.rows(sql)),
     release: async () => {},

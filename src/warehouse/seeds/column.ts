@@ -1,10 +1,9 @@
 import { type DuckDBConnection, LIST, listValue, VARCHAR } from '@duckdb/node-api';
 import type { Seed } from '../../manifest/types.ts';
-import { quoteLiteral } from '../../sql/index.ts';
 import { duckDbMessage } from '../duckdb/errors.ts';
 import type { Cell, Cells, TextColumn } from './cells.ts';
-import { plainDateType } from './dates.ts';
-import { doubtAboutNumbers, doubtAboutText } from './doubts.ts';
+import { dateCast, dateOptions, isLocalDate, plainDateType } from './dates.ts';
+import { doubtAboutNumbers, doubtAboutPoint, doubtAboutText } from './doubts.ts';
 import { numberReader, numberType } from './numbers.ts';
 import { putInYaml, SeedProblem, typeYaml } from './problem.ts';
 
@@ -44,7 +43,12 @@ export class ColumnReader {
     for (const type of ['DATE', 'TIMESTAMP']) {
       if (this.#formatFor(type) === undefined) continue;
       const dates = await this.#cast(values, type);
-      if (!dates.includes(null)) return this.#typed(type, dates);
+      const misfit = values[dates.indexOf(null)];
+      if (misfit === undefined) return this.#typed(type, dates);
+      if (isLocalDate(misfit) && dates.some((date) => date !== null)) {
+        const mend = `Correct the value, or the format: ${dateOptions([misfit]).join(' or ')} would read it`;
+        throw this.#problem(misfit, `does not fit the format ${this.#formatFor(type)}`, mend);
+      }
     }
     const numbers = values.map(numberReader(this.#seed));
     if (numbers.every((number) => number !== undefined)) {
@@ -61,6 +65,9 @@ export class ColumnReader {
 
   async convert(type: string): Promise<TypedColumn> {
     if (TEXT_TYPE.test(type)) return this.#asText(type);
+    const isNumber = INTEGER_TYPE.test(type) || FRACTION_TYPE.test(type);
+    const doubt = isNumber && doubtAboutPoint(this.#seed, this.#values, this.#table.delimiter);
+    if (doubt) throw this.#problem(doubt.value, doubt.why, doubt.mend);
     const converted = await this.#converted(type);
     const misfit = this.#values[converted.indexOf(null)];
     if (misfit === undefined) return this.#typed(type, converted);
@@ -83,11 +90,7 @@ export class ColumnReader {
 
   async #cast(values: Cell[], type: string): Promise<Cell[]> {
     const format = this.#formatFor(type);
-    const parsed = format === undefined ? 'null' : `try_strptime(cell, ${quoteLiteral(format, 'duckdb')})`;
-    const isDate = DATE_TYPE.test(type);
-    // DuckDB would read 01/02/03 as a day in the year 1.
-    const plain = isDate ? `case when regexp_matches(cell, '^\\d{4}') then cell end` : 'cell';
-    const cast = `coalesce(try_cast(${parsed} as ${type}), try_cast(${plain} as ${type}))`;
+    const cast = DATE_TYPE.test(type) ? dateCast(type, format) : `try_cast(cell as ${type})`;
     const sql = `select cast(${cast} as varchar) from (select unnest($1) as cell)`;
     try {
       const result = await this.#duckDb.runAndReadAll(sql, [listValue(values)], [LIST(VARCHAR)]);

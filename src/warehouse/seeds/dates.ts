@@ -1,3 +1,5 @@
+import { quoteLiteral } from '../../sql/index.ts';
+
 const DAY = String.raw`\d{4}[-/]\d{1,2}[-/]\d{1,2}`;
 const TIME = String.raw`\d{1,2}:\d{2}(:\d{2}(\.\d+)?)?`;
 
@@ -66,4 +68,19 @@ function clockFormat(clock: string): string {
     .replace(/\d+:\d+/, `${hour}:%M`)
     .replace(/:\d+/, ':%S')
     .replace(/\.\d+/, '.%f');
+}
+
+/** SQL that reads `cell` as a date or a timestamp, and gives null where DuckDB alone would misread it. */
+export function dateCast(type: string, format: string | undefined): string {
+  // It would take 01/02/03 for a day in the year 1, and drop an offset that the type cannot hold.
+  const keepsOffset = /tz|with time zone/i.test(type);
+  const noOffset = keepsOffset
+    ? ''
+    : String.raw`and not regexp_matches(cell, ':\d\d(\.\d+)? ?[+-][\d:]*[1-9]')`;
+  const plain = String.raw`try_cast(case when regexp_matches(cell, '^\d{4}') ${noOffset} then cell end as ${type})`;
+  if (format === undefined) return plain;
+  // It would also let %Y take 26 for the year 26.
+  const parsed = `try_strptime(cell, ${quoteLiteral(format, 'duckdb')})`;
+  const hasCentury = String.raw`year(${parsed}) >= 1000 or regexp_matches(cell, '0\d{3}')`;
+  return `coalesce(try_cast(case when ${hasCentury} then ${parsed} end as ${type}), ${plain})`;
 }

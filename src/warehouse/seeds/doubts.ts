@@ -18,7 +18,7 @@ export interface Doubt {
   mend: string;
 }
 
-const MISSING = /^(#?n\/?a|null|none|nan|-?inf(inity)?|\\N|[-–—.?]|--|#[A-Z/0]+[!?])$/i;
+export const MISSING = /^(#?n\/?a|null|none|nan|-?inf(inity)?|\\N|[-–—.?]|--|#[A-Z/0]+[!?])$/i;
 
 /** About a column that reads as fractions. `numbers` are its `values` as SQL writes them. */
 export function doubtAboutNumbers(
@@ -38,7 +38,11 @@ export function doubtAboutNumbers(
     const mend = 'Give the column a type under `columns`, such as "decimal(38, 10)" or `double`';
     return { value: long, why: 'has more digits than a double keeps', mend };
   }
-  // Where fields are split at semicolons, a point often groups thousands.
+  return doubtAboutPoint(seed, values, delimiter);
+}
+
+/** Where fields are split at semicolons, a point often groups thousands. */
+export function doubtAboutPoint(seed: Seed, values: string[], delimiter: string): Doubt | undefined {
   const pointed = delimiter === ';' && !statesConvention(seed.options) ? ambiguousPoint(values) : undefined;
   if (pointed === undefined) return undefined;
   const choices = ['options: {decimal_separator: "."}', 'options: {decimal_separator: ",", thousands: "."}'];
@@ -61,7 +65,8 @@ export function doubtAboutText(seed: Seed, all: string[]): Doubt | undefined {
     return { value: missing, why: `is text among ${areDates ? 'dates' : 'numbers'}`, mend };
   }
   if (areDates) return doubtAboutDates(seed, values.filter(isLocalDate));
-  return areNumbers ? doubtAboutSeparators(seed, values) : undefined;
+  const arePlain = !statesConvention(seed.options) && values.every((value) => NUMBER.test(value));
+  return areNumbers && !arePlain ? doubtAboutSeparators(seed, values) : undefined;
 }
 
 function doubtAboutDates(seed: Seed, dates: string[]): Doubt | undefined {
@@ -75,7 +80,7 @@ function doubtAboutDates(seed: Seed, dates: string[]): Doubt | undefined {
 
 function doubtAboutSeparators(seed: Seed, values: string[]): Doubt {
   const value = values.find((text) => !NUMBER.test(text)) ?? values.find((text) => text.includes('.')) ?? '';
-  const choices = fittingConventions(values);
+  const choices = fittingConventions(values, seed.options.decimal_separator);
   if (choices.length > 0) {
     return {
       value,

@@ -1,13 +1,14 @@
 import type { Seed } from '../../manifest/types.ts';
 
-export const INTEGER = /^[+-]?\d+$/;
+const INTEGER = /^[+-]?\d+$/;
 export const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
-/** Digits whose look matters: a postcode, a telephone number. */
-const CODE = /^(0\d|\+\d{7,}$)/;
+/** Digits whose look matters: a postcode, a telephone number, an article number such as 12E3. */
+const CODE = /^(0\d|\+\d{7,}$|\d+E\d+$)/;
 const DOUBLE_DIGITS = 17;
 
 /** A way to write numbers other than SQL's, with the options that read it. */
 interface Convention {
+  decimal: string;
   pattern: RegExp;
   yaml: string;
 }
@@ -18,6 +19,7 @@ const CONVENTIONS: Convention[] = [
   { decimal: ',', thousands: '.' },
   ...[' ', "'"].flatMap((thousands) => ['.', ','].map((decimal) => ({ decimal, thousands }))),
 ].map(({ decimal, thousands }: { decimal: string; thousands?: string }) => ({
+  decimal,
   pattern: numberPattern(decimal, thousands),
   yaml: `options: {decimal_separator: "${decimal}"${thousands ? `, thousands: "${thousands}"` : ''}}`,
 }));
@@ -79,8 +81,10 @@ export function ambiguousPoint(values: string[]): string | undefined {
 }
 
 /** The options under which all these values are numbers: at most one for each meaning. */
-export function fittingConventions(values: string[]): string[] {
+export function fittingConventions(values: string[], statedDecimal: unknown): string[] {
   const fitting = CONVENTIONS.filter(({ pattern }) => values.every((value) => pattern.test(value)));
+  const agreeing = fitting.find(({ decimal }) => decimal === statedDecimal);
+  if (agreeing) return [agreeing.yaml];
   const ambiguous = fitting[0] === CONVENTIONS[0] && fitting[1] === CONVENTIONS[1];
   return fitting.slice(0, ambiguous ? 2 : 1).map(({ yaml }) => yaml);
 }

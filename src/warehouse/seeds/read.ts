@@ -2,9 +2,10 @@ import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import type { Seed } from '../../manifest/types.ts';
 import { type Cells, readCells, type TextColumn } from './cells.ts';
 import { ColumnReader, type TypedColumn } from './column.ts';
-import { startsWithYear } from './dates.ts';
+import { isLocalDate, startsWithYear } from './dates.ts';
+import { MISSING } from './doubts.ts';
 import { decodeSeed } from './file.ts';
-import { NUMBER } from './numbers.ts';
+import { isDressedNumber, NUMBER } from './numbers.ts';
 import { putInYaml, SeedProblem, typeYaml } from './problem.ts';
 
 /** Throws `SeedProblem`. The connection must be allowed to read files; nothing is created in it. */
@@ -12,6 +13,7 @@ export async function readSeed(duckDb: DuckDBConnection, seed: Seed, bytes: Buff
   const table = await readCells(duckDb, seed, decodeSeed(seed, bytes));
   refuseMissingHeader(seed, table.columns);
   const declared = declaredTypes(seed, table.columns);
+  refuseWideTitle(seed, table, declared);
   const [first] = table.columns;
   if (first && !declared.has(first)) refuseTotals(seed, table, first);
   const typed: TypedColumn[] = [];
@@ -60,6 +62,28 @@ function refuseMissingHeader(seed: Seed, [first]: TextColumn[]): void {
     `The header starts with ${first.name}, so it looks like a row of data.`,
     `Add a line of column names, or ${putInYaml(seed.file, 'options: {header: false, names: [...]}')}. If it is the header, say \`header: true\` there.`,
     1,
+  );
+}
+
+/** A title with as many fields as the header pushes that into the first row, as words above numbers. */
+function refuseWideTitle(seed: Seed, table: Cells, declared: Map<TextColumn, string>): void {
+  const { skip, header, all_varchar } = seed.options;
+  if (skip !== undefined || header !== undefined || all_varchar) return;
+  const isValue = (cell: string) =>
+    NUMBER.test(cell) || isDressedNumber(cell) || startsWithYear(cell) || isLocalDate(cell);
+  const words = table.columns.map(({ cells }) => cells[0]?.trim() ?? '');
+  if (words.some((word) => !/^\p{L}/u.test(word) || MISSING.test(word))) return;
+  const holdsValues = (column: TextColumn) => {
+    const below = column.cells.slice(1).flatMap((cell) => cell?.trim() || []);
+    return !declared.has(column) && below.length > 1 && below.every(isValue);
+  };
+  const word = words[table.columns.findIndex(holdsValues)];
+  if (word === undefined) return;
+  const line = table.lineOf(word) ?? 2;
+  throw new SeedProblem(
+    `The first row has the word ${JSON.stringify(word)} above numbers or dates, so it looks like the header, under a title.`,
+    `If it is, ${putInYaml(seed.file, `options: {skip: ${line - 1}}`)}. If it is data, say \`header: true\` there.`,
+    line,
   );
 }
 

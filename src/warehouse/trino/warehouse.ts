@@ -44,7 +44,7 @@ export function trinoWarehouse(config: TrinoConfig, naming: Naming, root: string
       return loadSeed(session, schemas, { table, seed, root, store });
     },
     columns: (table) => orUnavailable(`look up ${table}`, open().columns(table)),
-    isTable: async (table) => (await orUnavailable(`look up ${table}`, open().kindOf(table))) === 'table',
+    kindOf: (table) => orUnavailable(`look up ${table}`, open().kindOf(table)),
     diagnose: (tables) => diagnose(open(), naming, tables),
     query: (sql) => open().rows(sql),
     release: async () => {},

@@ -14,7 +14,7 @@ export function materializeContract(engine: Engine): void {
     for (const [index, materialize] of kinds.entries()) {
       const output = bench.output('t', {
         materialize,
-        increment: await bench.connection.isTable(bench.table('t')),
+        increment: (await bench.connection.kindOf(bench.table('t'))) === 'table',
       });
       const rows = await bench.commit(`select ${index} as c${index} -- last\n;`, output);
       expect(rows).toBe(materialize === 'view' ? null : 1);

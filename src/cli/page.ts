@@ -1,0 +1,27 @@
+import { findRoot } from '../compile/files.ts';
+import { type Compiled, compile } from '../compile/index.ts';
+import type { Failure } from '../diagnostics/failure.ts';
+import { shellWord } from '../diagnostics/words.ts';
+import type { Env } from '../template/index.ts';
+import { Site } from '../ui/site.ts';
+import { ProjectSource } from '../ui/source.ts';
+import type { Cli } from './cli.ts';
+import { type LoadOptions, loadManifest, parseVars } from './load.ts';
+
+/** The site of the project, or of the manifest that `--manifest` names. Each compile prints its findings. */
+export function openSite(cli: Cli, options: LoadOptions, onStoreFailure?: (failure: Failure) => void): Site {
+  const { target } = cli.options;
+  const { env, clock } = cli.io;
+  const vars = parseVars(options.var);
+  const manifestPath = options.manifest === undefined ? undefined : cli.resolve(options.manifest);
+  const root = manifestPath ? (findRoot(cli.folder) ?? cli.folder) : cli.root;
+  const compileWith = (recordingEnv: Env): Compiled => {
+    if (manifestPath) return { manifest: loadManifest(cli, root, manifestPath), diagnostics: [] };
+    const compiled = compile({ root, target, vars, env: recordingEnv });
+    cli.printDiagnostics(compiled.diagnostics);
+    return compiled;
+  };
+  const source = new ProjectSource({ root, env, manifestPath, compile: compileWith });
+  const commandOptions = target === undefined ? '' : ` --target ${shellWord(target)}`;
+  return new Site({ source, root, env, clock, commandOptions, onStoreFailure });
+}

@@ -1,0 +1,22 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { link, mkdir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+
+/**
+ * Puts an empty database in place in one step, if the file is missing. DuckDB creates a file before it locks
+ * and fills it, so a second process or a crash would leave one that it takes for damaged.
+ */
+export async function createFile(path: string): Promise<void> {
+  if (existsSync(path)) return;
+  await mkdir(dirname(path), { recursive: true });
+  const draft = join(dirname(path), `.etlcraft-${randomUUID()}.duckdb`);
+  try {
+    (await DuckDBInstance.create(draft, { threads: '1' })).closeSync();
+    // It fails if another process was first. On a disk without links, DuckDB creates the file after all.
+    await link(draft, path).catch(() => {});
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
