@@ -1,7 +1,7 @@
 // Usage: node scripts/build.mjs [folder]. Bundles src/ into <folder>/dist.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 import { writeValidators } from './validators.mjs';
 
 const outdir = join(process.argv[2] ?? '.', 'dist');
@@ -32,13 +32,26 @@ const command = await build({
   platform: 'node',
   target: 'node20.12',
   external: Object.keys(dependencies),
-  // For bundled CommonJS, which requires Node's own modules.
-  banner: {
-    js: "import nodeModule from 'node:module';\nconst require = nodeModule.createRequire(import.meta.url);",
-  },
+  outExtension: { '.js': '.cjs' },
+  write: false,
   metafile: true,
   logLevel: 'warning',
 });
+
+// esbuild splits only ES modules, so each piece is then made CommonJS. Node loads that sooner, and without
+// starting its thread pool, which the command sizes once it knows the number of connections.
+mkdirSync(outdir, { recursive: true });
+for (const { path, text } of command.outputFiles) {
+  const { code } = await transform(text, {
+    format: 'cjs',
+    platform: 'node',
+    target: 'node20.12',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'moduleUrl' },
+    banner: "'use strict';\nconst moduleUrl = require('node:url').pathToFileURL(__filename).href;",
+  });
+  writeFileSync(path, code);
+}
 writeFileSync(join(outdir, 'LICENSES.txt'), licencesIn(command).join('\n'));
 
 const page = await build({

@@ -3,8 +3,10 @@ import { sql } from 'kysely';
 import type { Ended, Status } from '../gates/outcome.ts';
 import { toUnit } from '../manifest/graph.ts';
 import type { Reason } from './reason.ts';
-import { toReason } from './records.ts';
+import { reasonJson, toReason } from './records.ts';
 import { inBatches, type Reader, type Writer } from './store.ts';
+
+// What every transform executes is plain SQL, since building a query takes longer than running it.
 
 export interface NewAttempt {
   id: string;
@@ -34,12 +36,8 @@ export async function leasedTable(
   attempt = '',
 ): Promise<{ table_name: string; run: number } | undefined> {
   if (tables.length === 0) return undefined;
-  const leases = await db
-    .selectFrom('table_leases')
-    .select(['table_name', 'run'])
-    .where('scope', '=', scope)
-    .where('attempt', '!=', attempt)
-    .execute();
+  const { rows: leases } = await sql<{ table_name: string; run: number }>`
+    select table_name, run from table_leases where scope = ${scope} and attempt != ${attempt}`.execute(db);
   const wanted = new Set(tables);
   return leases.find((lease) => wanted.has(lease.table_name));
 }
@@ -52,37 +50,17 @@ export async function startAttempt(writer: Writer, attempt: NewAttempt): Promise
   const unit = `transform:${attempt.transform}`;
   const hash = createHash('sha256').update(attempt.sql).digest('base64url');
   for (const tables of inBatches(writes)) {
-    await db
-      .insertInto('table_leases')
-      .values(tables.map((table) => ({ scope, table_name: table, run, attempt: id })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    const leases = sql.join(tables.map((table) => sql`(${scope}, ${table}, ${run}, ${id})`));
+    await sql`insert into table_leases (scope, table_name, run, attempt) values ${leases}
+      on conflict do nothing`.execute(db);
   }
-  await db
-    .insertInto('sql_texts')
-    .values({ scope, hash, text: attempt.sql })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-  await db
-    .insertInto('attempts')
-    .values({
-      id,
-      run,
-      unit,
-      sequence,
-      status: 'running',
-      sql_hash: hash,
-      git_commit: attempt.gitCommit,
-      started_at: now,
-    })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-  await db
-    .updateTable('unit_runs')
-    .set({ status: 'running', started_at: sql`coalesce(started_at, ${now})` })
-    .where('run', '=', run)
-    .where('unit', 'in', [unit, `group:${attempt.group}`])
-    .execute();
+  await sql`insert into sql_texts (scope, hash, text) values (${scope}, ${hash}, ${attempt.sql})
+    on conflict do nothing`.execute(db);
+  await sql`insert into attempts (id, run, unit, sequence, status, sql_hash, git_commit, started_at)
+    values (${id}, ${run}, ${unit}, ${sequence}, 'running', ${hash}, ${attempt.gitCommit}, ${now})
+    on conflict do nothing`.execute(db);
+  await sql`update unit_runs set status = 'running', started_at = coalesce(started_at, ${now})
+    where run = ${run} and unit in (${unit}, ${`group:${attempt.group}`})`.execute(db);
   return true;
 }
 
@@ -92,12 +70,9 @@ export async function endAttempt(
   status: Ended,
   reason: Reason | undefined,
 ): Promise<void> {
-  await db
-    .updateTable('attempts')
-    .set({ status, reason: reason ? JSON.stringify(reason) : null, finished_at: now })
-    .where('id', '=', id)
-    .execute();
-  await db.deleteFrom('table_leases').where('scope', '=', scope).where('attempt', '=', id).execute();
+  await sql`update attempts set status = ${status}, reason = ${reasonJson(reason)}, finished_at = ${now}
+    where id = ${id}`.execute(db);
+  await sql`delete from table_leases where scope = ${scope} and attempt = ${id}`.execute(db);
 }
 
 export async function attemptsOf({ db }: Reader, run: number): Promise<Attempt[]> {

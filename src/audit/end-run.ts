@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { type Ended, isLive, overallStatus } from '../gates/outcome.ts';
 import { getRun, unitRuns } from './history.ts';
 import { isResumable, type Reason } from './reason.ts';
-import { flag, type Run, toUnitRun, type UnitRun } from './records.ts';
+import { flag, type Run, reasonJson, toUnitRun, type UnitRun } from './records.ts';
 import { clearStanding, forgetMendedFailures } from './standing.ts';
 import type { Writer } from './store.ts';
 import type { Tables } from './tables.ts';
@@ -34,7 +34,7 @@ export async function endTransform(writer: Writer, run: Run, id: string, ending:
   if (isSeen && !failing && reason?.kind === 'link') await forgetMendedFailures(writer, id, reason.upstream);
   return endUnit(writer, run, unit, status, {
     row_count: ending.rows ?? null,
-    reason: reason ? JSON.stringify(reason) : null,
+    reason: reasonJson(reason),
     failing: flag(failing),
     judged: flag(isSeen && !(run.kind === 'manual' && ending.turnedAway)),
     result_order: isResult ? writer.sequence : null,
@@ -71,9 +71,10 @@ async function endUnit(
   columns: Partial<Tables['unit_runs']>,
 ): Promise<UnitRun> {
   const isSuccess = status === 'success';
-  const isReserved = sql<boolean>`run = ${run.id} and unit = ${unit} and consumed_at is null`;
-  if (isSuccess) await db.updateTable('consumptions').set({ consumed_at: now }).where(isReserved).execute();
-  else await db.deleteFrom('consumptions').where(isReserved).execute();
+  const settle = isSuccess
+    ? sql`update consumptions set consumed_at = ${now}`
+    : sql`delete from consumptions`;
+  await sql`${settle} where run = ${run.id} and unit = ${unit} and consumed_at is null`.execute(db);
   const row = await db
     .updateTable('unit_runs')
     .set({ ...columns, status, awaited: 0, reopened: 0, finished_at: now })

@@ -63,3 +63,7 @@ export function toUnitRun(row: Tables['unit_runs']): UnitRun {
 export function toReason(json: string | null): Reason | undefined {
   return json === null ? undefined : JSON.parse(json);
 }
+
+export function reasonJson(reason: Reason | undefined): string | null {
+  return reason ? JSON.stringify(reason) : null;
+}

@@ -9,6 +9,7 @@ import type { Tables } from './tables.ts';
 
 const BUSY_TIMEOUT_MS = 30_000;
 const POLL_MS = 100;
+const LONGEST_REUSED = 1000;
 
 /** SQLite waits for a lock by blocking the thread, so writers within one process must take turns first. */
 let lastWriter: Promise<unknown> = Promise.resolve();
@@ -31,14 +32,19 @@ export function sqliteDriver(path: string, clock: Clock): Driver {
       'Check the path, the free space and the permissions.',
     );
   }
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: file }) });
+  const prepare = reusingStatements(file);
+  const database = { prepare, close: () => file.close() };
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  let flushes: boolean | undefined;
 
   function transaction<T>(work: (db: Database) => Promise<T>, durable: boolean): Promise<T> {
     return db.connection().execute(async (connection) => {
-      file.exec(`pragma synchronous = ${durable ? 'full' : 'normal'}; begin immediate`);
+      if (flushes !== durable) file.pragma(`synchronous = ${durable ? 'full' : 'normal'}`);
+      flushes = durable;
+      prepare('begin immediate').run();
       try {
         const result = await work(connection);
-        file.exec('commit');
+        prepare('commit').run();
         return result;
       } finally {
         // A full disk has rolled back already.
@@ -87,6 +93,16 @@ export function sqliteDriver(path: string, clock: Clock): Driver {
       await db.destroy();
       file.close();
     },
+  };
+}
+
+/** Preparing a statement takes longer than running it. Long ones are batches, which seldom come again. */
+function reusingStatements(file: Sqlite.Database): (text: string) => Sqlite.Statement {
+  const prepared = new Map<string, Sqlite.Statement>();
+  return (text) => {
+    const statement = prepared.get(text) ?? file.prepare(text);
+    if (text.length <= LONGEST_REUSED) prepared.set(text, statement);
+    return statement;
   };
 }
 

@@ -1,17 +1,12 @@
-import { SET } from './records.ts';
+import { sql } from 'kysely';
 import { latestResult } from './results.ts';
 import type { Writer } from './store.ts';
 
 // A transform stands failed from a failure, its own or upstream, until its next result.
 
 export async function clearStanding({ db, scope }: Writer, transform: string): Promise<void> {
-  await db
-    .updateTable('unit_runs')
-    .set({ standing: 0 })
-    .where('scope', '=', scope)
-    .where('unit', '=', `transform:${transform}`)
-    .where('standing', '=', SET)
-    .execute();
+  await sql`update unit_runs set standing = 0
+    where scope = ${scope} and unit = ${`transform:${transform}`} and standing = 1`.execute(db);
 }
 
 /**

@@ -19,6 +19,8 @@ export interface Io {
   onSignal(handler: (signal: 'SIGINT' | 'SIGTERM') => void): void;
   /** Makes relative paths inside SQL resolve from a folder. */
   chdir?(folder: string): void;
+  /** Has effect only before Node first uses the pool. */
+  sizeThreadPool?(threads: number): void;
   /** Told of each step around a transform's two commits, so that a test can stop there. */
   onStep?(step: string, transform: string): void | Promise<void>;
 }

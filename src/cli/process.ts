@@ -6,17 +6,26 @@ for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', () => {});
 }
 
-process.exitCode = await main(process.argv.slice(2), {
+const done = main(process.argv.slice(2), {
   cwd: process.cwd(),
   env: process.env,
   clock: systemClock,
   stdout: process.stdout,
   stderr: process.stderr,
   chdir: (folder) => process.chdir(folder),
+  sizeThreadPool(threads) {
+    process.env.UV_THREADPOOL_SIZE ??= String(threads);
+  },
   onSignal(handler) {
     process.on('SIGINT', handler);
     // Ctrl-C again ends the process outright. Not at once, since npm passes the first one on a second time.
     process.once('SIGINT', () => setTimeout(() => process.off('SIGINT', handler), 1000).unref());
     process.on('SIGTERM', handler);
   },
+});
+
+// Until it is done, so that a command which is left waiting for nothing does not look like a success.
+process.exitCode = 1;
+void done.then((status) => {
+  process.exitCode = status;
 });

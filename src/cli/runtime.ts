@@ -23,11 +23,14 @@ export async function withRuntime<T>(
   settings: RuntimeSettings,
   work: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
+  const connections = countOf('--connections', settings.connections, 1, 64) ?? setup.target.connections;
+  // Each DuckDB query holds a thread, and idle ones only slow it down. A scheduler leaves room for edits.
+  cli.io.sizeThreadPool?.(Math.max(connections + 1, settings.unattended ? 16 : 0));
   const printer = new ProgressPrinter(cli, { root, setup }, settings.unattended === true);
   const runtime = await Runtime.open(setup, {
     ...storeOptions(cli, root),
     emit: (event) => printer.print(event),
-    connections: countOf('--connections', settings.connections, 1, 64),
+    connections,
     onStep: cli.io.onStep,
   });
   try {

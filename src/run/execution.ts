@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { endAttempt, leasedTable, startAttempt } from '../audit/attempts.ts';
 import type { Ending } from '../audit/end-run.ts';
 import { Unavailable } from '../diagnostics/failure.ts';
@@ -57,7 +57,7 @@ export class Execution {
     }
     const marker = {
       store: store.id,
-      attempt: `r${run.id}_${randomBytes(8).toString('hex')}`,
+      attempt: `r${run.id}_${randomUUID().replaceAll('-', '')}`,
       at: options.clock.now(),
     };
     const attempt = {

@@ -11,8 +11,8 @@ export type Setup = Pick<Manifest, 'project' | 'dialect' | 'timezone' | 'target'
 
 export interface RuntimeOptions extends StoreOptions {
   emit: Listener;
-  /** Replaces the target's limit. */
-  connections?: number | undefined;
+  /** How many transforms may execute at once. */
+  connections: number;
   /** Told of each step around a transform's two commits, so that a test can stop there. */
   onStep?: ((step: string, transform: string) => void | Promise<void>) | undefined;
 }
@@ -35,7 +35,7 @@ export class Runtime {
     this.emit = options.emit;
     this.leaseMs = setup.target.lease_seconds * 1000;
     this.connections = new Connections(this);
-    this.slots = new Slots(options.connections ?? setup.target.connections);
+    this.slots = new Slots(options.connections);
     this.keeper = new Keeper(this);
   }
 
