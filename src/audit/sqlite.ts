@@ -32,6 +32,8 @@ export function sqliteDriver(path: string, clock: Clock): Driver {
       'Check the path, the free space and the permissions.',
     );
   }
+  // A checkpoint stops the whole process for two flushes, so they are made rare.
+  file.pragma('wal_autocheckpoint = 4000');
   const prepare = reusingStatements(file);
   const database = { prepare, close: () => file.close() };
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });

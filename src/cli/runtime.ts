@@ -11,6 +11,9 @@ import type { Site } from './load.ts';
 import { ProgressPrinter } from './print/progress.ts';
 import { storeOptions } from './store.ts';
 
+/** Also leaves a scheduler room for an edit that raises `connections`. */
+const SPARE_THREADS = 8;
+
 export interface RuntimeSettings {
   connections?: string | undefined;
   /** Runs overlap, so each line of progress names its run. */
@@ -24,8 +27,9 @@ export async function withRuntime<T>(
   work: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
   const connections = countOf('--connections', settings.connections, 1, 64) ?? setup.target.connections;
-  // Each DuckDB query holds a thread, and idle ones only slow it down. A scheduler leaves room for edits.
-  cli.io.sizeThreadPool?.(Math.max(connections + 1, settings.unattended ? 16 : 0));
+  // Each DuckDB query holds a thread, and spare ones slow it down. Looking up a server or a webhook needs one.
+  const isEmbedded = setup.target.audit.type === 'sqlite' && !settings.unattended;
+  cli.io.sizeThreadPool?.(connections + (isEmbedded ? 0 : SPARE_THREADS));
   const printer = new ProgressPrinter(cli, { root, setup }, settings.unattended === true);
   const runtime = await Runtime.open(setup, {
     ...storeOptions(cli, root),
