@@ -44,6 +44,9 @@ mkdirSync(outdir, { recursive: true });
 for (const { path, text } of command.outputFiles) {
   const { code } = await transform(text, {
     format: 'cjs',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 120,
     platform: 'node',
     target: 'node20.12',
     supported: { 'dynamic-import': false },
