@@ -1,5 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { formatDuration } from '../diagnostics/words.ts';
+import { continued, formatDuration } from '../diagnostics/words.ts';
 import type { Driver } from './driver.ts';
 
 const RETRY_MS = 200;
@@ -35,7 +35,7 @@ export class Patience {
         // A connection that a new one replaces at once is not worth a word.
         if (!isFirstTry && !this.#outage.isAnnounced) {
           this.#outage.isAnnounced = true;
-          this.#warn(`${fault.failure.message}; waiting up to ${formatDuration(this.#ms)}`);
+          this.#warn(continued(fault.failure.message, `waiting up to ${formatDuration(this.#ms)}`));
         }
       }
       await pause(RETRY_MS);

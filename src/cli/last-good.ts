@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { projectStamp } from '../compile/stamp.ts';
 import { Failure, Unavailable } from '../diagnostics/failure.ts';
+import { continued } from '../diagnostics/words.ts';
 import { MANIFEST_PATH, writeManifest } from '../manifest/file.ts';
 import { Graph } from '../manifest/graph.ts';
 import type { Manifest } from '../manifest/types.ts';
@@ -19,7 +20,7 @@ export function loadOrLastGood(cli: Cli, options: LoadOptions, inMemory?: Loaded
     const lastGood = inMemory ?? (isInvalid ? readLastGood(cli) : undefined);
     if (!lastGood) throw cause;
     if (isInvalid) cli.printDiagnostics(cause.diagnostics);
-    cli.report('warning', `${cause.message}; going on with the last good manifest`, cause.help);
+    cli.report('warning', continued(cause.message, 'going on with the last good manifest'), cause.help);
     return lastGood;
   }
 }

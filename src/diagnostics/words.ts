@@ -26,3 +26,8 @@ export function formatDuration(ms: number): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** Goes on from a message, which may have been a whole sentence. */
+export function continued(message: string, clause: string): string {
+  return `${message.replace(/\.$/, '')}; ${clause}`;
+}

@@ -61,7 +61,7 @@ describe('while another process holds the DuckDB file', () => {
   test('a run says who, and goes on when it is let go', async () => {
     const { project, unlock } = await locked(600);
     const running = project.spawn('run');
-    await running.printed(new RegExp(`wait .*${process.pid}.*waiting up to 10m`));
+    await running.printed(new RegExp(`wait .*${process.pid}\\); waiting up to 10m`));
     unlock();
     expect((await running.done).status).toBe(0);
   });

@@ -1,4 +1,5 @@
 import { Failure } from '../../diagnostics/failure.ts';
+import { continued } from '../../diagnostics/words.ts';
 import { assertRunnable } from '../../run/connections.ts';
 import { tick as runWhatIsDue } from '../../run/scheduler.ts';
 import { formatInstant } from '../../schedule/time.ts';
@@ -27,7 +28,7 @@ export default async function tick(
     runWhatIsDue(runtime, loaded.graph, now, halt),
   );
   if (fault !== undefined && !(fault instanceof Failure)) throw fault;
-  if (fault) cli.report('error', `${fault.message}; ticks stay due`, fault.help);
+  if (fault) cli.report('error', continued(fault.message, 'ticks stay due'), fault.help);
   if (cli.isJson) {
     const error = fault && { message: fault.message, help: fault.help };
     cli.printJson({ runs: reports.map((report) => reportJson(report, timezone)), error });

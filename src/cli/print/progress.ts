@@ -1,6 +1,6 @@
 import { describeEvidence, describeReason, endedAs, type Reason } from '../../audit/reason.ts';
 import type { Run, UnitRun } from '../../audit/records.ts';
-import { formatDuration, plural } from '../../diagnostics/words.ts';
+import { continued, formatDuration, plural } from '../../diagnostics/words.ts';
 import { describeUnit } from '../../manifest/graph.ts';
 import type { RunEvent } from '../../run/events.ts';
 import { describeMerge, describeMissed } from '../../run/notices.ts';
@@ -78,7 +78,7 @@ export class ProgressPrinter {
         return this.#line(
           undefined,
           'wait',
-          `${event.message}; waiting up to ${formatDuration(event.patience)}`,
+          continued(event.message, `waiting up to ${formatDuration(event.patience)}`),
         );
       case 'gate-bypassed': {
         const gate = `the gate of ${describeUnit(event.unit)} on ${describeUnit(event.evidence.upstream)}`;
