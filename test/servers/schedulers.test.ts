@@ -84,7 +84,7 @@ describe('three processes on one store run each tick once', () => {
   test('when one falls silent in the middle of a write to the store', async () => {
     const project = await overdue({ lease_seconds: 4 });
     const proxy = await proxyTo(project.url);
-    const stalled = proxy.at(/insert into "attempts".*commit/s, 'stall');
+    const stalled = proxy.at(/insert into attempts .*commit/s, 'stall');
     const silent = project.spawn('scheduler', { AUDIT_URL: proxy.url });
     await stalled;
     silent.signal('SIGSTOP');
