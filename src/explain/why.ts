@@ -162,14 +162,17 @@ async function lostTicks(
   now: number,
 ): Promise<string[]> {
   const when = (instant: number) => formatInstant(instant, timetable.graph.manifest.timezone);
+  const allMissed = (await missedTicks(reader, MISSES_CONSIDERED)).filter(({ last }) => last > since);
+  const allOverdue = await overdueTicks(reader, timetable, now);
+  if (allMissed.length === 0 && allOverdue.length === 0) return [];
   const reaching = new Set([...timetable.triggersReaching(nodes)].map(({ key }) => key));
-  const missed = (await missedTicks(reader, MISSES_CONSIDERED))
-    .filter(({ owner, last }) => last > since && reaching.has(unitKey(owner)))
+  const missed = allMissed
+    .filter(({ owner }) => reaching.has(unitKey(owner)))
     .map(
       ({ owner, count, last }) =>
         `The schedule of ${describeUnit(owner)} missed ${plural(count, 'tick')}, up to ${when(last)}.`,
     );
-  const overdue = (await overdueTicks(reader, timetable, now))
+  const overdue = allOverdue
     .filter(({ trigger }) => reaching.has(trigger.key))
     .map(({ trigger, at, liveRun }) => {
       const cause = liveRun

@@ -40,12 +40,15 @@ export class Timetable {
   readonly triggers: Trigger[];
   readonly #timeZone: string;
   readonly #paused: boolean[];
-  /** By node index: the unpaused transforms that follow it, and its group. */
+  /** By node index: the unpaused transforms that follow it, its group, and the schedule that fires it. */
   readonly #followers: number[][];
   readonly #groupOf: string[];
+  readonly #triggerOf: (Trigger | undefined)[];
   readonly #byKey = new Map<string, Trigger>();
   /** By node index, for the one date last asked about. */
   #holds = { date: '', holds: [] as (Hold | undefined)[] };
+  /** The ticks that `nextRun` has planned, since `status` and the web page ask it about every unit in turn. */
+  #upcoming: { after: number; planned: Set<number>; firstRun: Map<Node, number> } | undefined;
 
   /** `pauses` holds the `unitKey` of whatever was paused by command. */
   constructor(graph: Graph, pauses: ReadonlySet<string> = new Set()) {
@@ -62,7 +65,7 @@ export class Timetable {
         .map(({ to }) => to.index),
     );
     const calendars = new Map<string, Calendar>();
-    for (const node of graph.nodes) this.#attach(node, calendars);
+    this.#triggerOf = graph.nodes.map((node) => this.#attach(node, calendars));
     this.triggers = [...this.#byKey.values()];
   }
 
@@ -72,9 +75,7 @@ export class Timetable {
 
   /** The schedule that fires a transform: its own, or for a root its group's. */
   triggerOf(node: Node): Trigger | undefined {
-    const { schedule, group } = node.transform;
-    if (schedule) return this.#byKey.get(`transform:${node.id}`);
-    return isRoot(node.transform) ? this.#byKey.get(`group:${group}`) : undefined;
+    return this.#triggerOf[node.index];
   }
 
   /** The plans of all ticks on `days` local dates, in order. */
@@ -126,14 +127,24 @@ export class Timetable {
 
   /** The first tick after an instant that runs any of these transforms, looking about a year ahead. */
   nextRun(nodes: Node[], after: number): number | undefined {
-    const wanted = new Set(nodes.filter((node) => !this.isPaused(node)));
-    if (wanted.size === 0 || this.triggers.length === 0) return undefined;
-    const relevant = this.triggersReaching(wanted);
+    const wanted = nodes.filter((node) => !this.isPaused(node));
+    if (wanted.length === 0 || this.triggers.length === 0) return undefined;
+    if (this.#upcoming?.after !== after) this.#upcoming = { after, planned: new Set(), firstRun: new Map() };
+    const { planned, firstRun } = this.#upcoming;
     const today = localDate(after, this.#timeZone);
-    for (let day = 0; day <= 366 && relevant.size > 0; day++) {
+    let relevant: Set<Trigger> | undefined;
+    for (let day = 0; day <= 366 && relevant?.size !== 0; day++) {
       for (const [at, triggers] of this.ticksOn(addDays(today, day))) {
-        if (at <= after || !triggers.some((trigger) => relevant.has(trigger))) continue;
-        if (this.plan(triggers, at).transforms.some((node) => wanted.has(node))) return at;
+        if (at <= after) continue;
+        if (!planned.has(at)) {
+          relevant ??= this.triggersReaching(wanted);
+          if (!triggers.some((trigger) => relevant?.has(trigger))) continue;
+          planned.add(at);
+          for (const node of this.plan(triggers, at).transforms) {
+            firstRun.set(node, Math.min(at, firstRun.get(node) ?? at));
+          }
+        }
+        if (wanted.some((node) => firstRun.get(node) === at)) return at;
       }
     }
     return undefined;
@@ -158,11 +169,11 @@ export class Timetable {
     return triggers;
   }
 
-  #attach(node: Node, calendars: Map<string, Calendar>): void {
+  #attach(node: Node, calendars: Map<string, Calendar>): Trigger | undefined {
     const { transform } = node;
     const group = this.graph.groups.get(transform.group);
     const schedule = transform.schedule ?? (isRoot(transform) ? group?.schedule : undefined);
-    if (!schedule) return;
+    if (!schedule) return undefined;
     const owner: Unit = transform.schedule
       ? { kind: 'transform', name: node.id }
       : { kind: 'group', name: transform.group };
@@ -179,7 +190,9 @@ export class Timetable {
         fires: [],
       });
     }
-    if (!this.isPaused(node)) this.#byKey.get(key)?.fires.push(node);
+    const trigger = this.#byKey.get(key);
+    if (!this.isPaused(node)) trigger?.fires.push(node);
+    return trigger;
   }
 
   /** For each transform, the root upstream of it whose first tick of the date comes last. */

@@ -86,6 +86,8 @@ const transform = fc.record({
   schedule: fc.option(schedule, { freq: 2 }),
   paused: rarely,
 });
+const groups = fc.array(group, { minLength: 3, maxLength: 3 });
+const transforms = fc.array(transform, { minLength: 10, maxLength: 16 });
 
 /** Each transform reads only earlier ones, and keeps its own schedule only where the rules allow one. */
 function randomProject(groups, drawn) {
@@ -104,8 +106,6 @@ function randomProject(groups, drawn) {
 
 test('whatever is held runs later that day, at the time that the plan names', async () => {
   const dayOf = (at) => new Date(at).toLocaleDateString('en-CA', { timeZone: 'Europe/Berlin' });
-  const groups = fc.array(group, { minLength: 3, maxLength: 3 });
-  const transforms = fc.array(transform, { minLength: 10, maxLength: 16 });
   let holds = 0;
   const property = fc.asyncProperty(groups, transforms, async (...drawn) => {
     const example = randomProject(...drawn);
@@ -123,4 +123,21 @@ test('whatever is held runs later that day, at the time that the plan names', as
   });
   await fc.assert(property, { seed: 20_260_328, numRuns: 60 });
   expect(holds).toBeGreaterThan(50);
+});
+
+test("`status` gives each group the plan's first tick that runs any of it", async () => {
+  let compared = 0;
+  const property = fc.asyncProperty(groups, transforms, async (...drawn) => {
+    const subject = scheduledProject(randomProject(...drawn));
+    const now = '2026-03-28T05:00:00.000Z';
+    subject.clock = { ...subject.clock, now: () => Date.parse(now) };
+    const { ticks } = await subject.json('plan --from 2026-03-28 --days 9');
+    for (const { id: name, next_tick } of (await subject.json('status')).groups) {
+      const runsGroup = (tick) => tick.transforms.some((id) => id.startsWith(`${name}.`));
+      expect(next_tick).toBe(ticks.find((tick) => tick.at > now && runsGroup(tick))?.at ?? null);
+      if (next_tick) compared++;
+    }
+  });
+  await fc.assert(property, { seed: 20_260_329, numRuns: 30 });
+  expect(compared).toBeGreaterThan(50);
 });
