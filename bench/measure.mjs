@@ -55,6 +55,8 @@ function runOnce({ name, command: [program, ...args], cwd, env, before, after })
   const preload = {
     NODE_OPTIONS: `--require ${JSON.stringify(benchFile('usage.cjs'))}`,
     USAGE_FILE: usageFile,
+    // Node would read them at every start, which pads both sides and flatters the ratio.
+    NODE_EXTRA_CA_CERTS: undefined,
   };
   const start = performance.now();
   const result = spawnSync(program, args, {
