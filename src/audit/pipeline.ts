@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { reasonOf } from '../diagnostics/address.ts';
@@ -8,6 +9,8 @@ export class LinkFailure extends Error {}
 /** Within a transaction, nobody needs the answer to these. */
 const GIVES_NO_ROWS = /^(begin|notify|insert|update|delete)\b(?!.* returning )/s;
 const UNANSWERED = { command: 'UPDATE', rowCount: 0, rows: [] };
+/** A statement with more is a batch, whose text differs with its size. */
+const MOST_PREPARED_PARAMETERS = 20;
 
 /**
  * A pool whose transactions cost few round trips: a statement that gives no rows is not waited for, and its
@@ -33,7 +36,8 @@ function pipelined(client: pg.PoolClient): PostgresPoolClient {
     // All that is sent before the next wait leaves in one packet.
     stream.cork();
     process.nextTick(() => stream.uncork());
-    const answer = tagged(() => client.query(sql, parameters.map(storable)));
+    const name = inTransaction ? preparedName(sql, parameters) : undefined;
+    const answer = tagged(() => client.query({ name, text: sql, values: parameters.map(storable) }));
     answer.catch(() => {});
     underWay.push(answer);
     inTransaction ||= sql === 'begin';
@@ -46,6 +50,12 @@ function pipelined(client: pg.PoolClient): PostgresPoolClient {
   }
 
   return { query, release: (discard?: boolean) => client.release(discard) } as unknown as PostgresPoolClient;
+}
+
+/** Every transform repeats the same few writes, which take longer to plan than to run. */
+function preparedName(sql: string, parameters: unknown[]): string | undefined {
+  if (parameters.length === 0 || parameters.length > MOST_PREPARED_PARAMETERS) return undefined;
+  return createHash('sha256').update(sql).digest('base64url');
 }
 
 async function tagged<T>(work: () => Promise<T>): Promise<T> {
