@@ -34,7 +34,7 @@ function dataform(count) {
     command: ['dataform', 'compile', '--timeout', '30m'],
     cwd,
     after: expectOutput(`Compiled ${count} action`),
-    rounds: 3,
+    rounds: count > 1000 ? 1 : 3,
   };
 }
 
