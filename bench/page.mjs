@@ -5,7 +5,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { launchChromium } from '../test/browser/chromium.mjs';
-import { ETLCRAFT, SCRATCH } from './measure.mjs';
+import { ETLCRAFT, median, SCRATCH } from './measure.mjs';
 import { layeredGraph, writeProject } from './projects.mjs';
 
 const TRANSFORMS = 2000;
@@ -45,8 +45,8 @@ async function report(title, browser, url) {
   for (let count = 0; count < VISITS; count++) visits.push(await visit(browser, url));
   console.log(`\n${title}\n\n| | Median of ${VISITS} | Slowest |\n|---|---|---|`);
   for (const name of Object.keys(visits[0])) {
-    const times = visits.map((visited) => visited[name]).sort((a, b) => a - b);
-    console.log(`| ${name} | ${times[Math.floor(VISITS / 2)]} ms | ${times.at(-1)} ms |`);
+    const times = visits.map((visited) => visited[name]);
+    console.log(`| ${name} | ${median(times)} ms | ${Math.max(...times)} ms |`);
   }
 }
 

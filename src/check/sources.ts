@@ -1,4 +1,4 @@
-import type { Graph } from '../manifest/graph.ts';
+import { type Graph, tablesRead } from '../manifest/graph.ts';
 import { Templates } from '../manifest/templates.ts';
 import type { Env } from '../template/index.ts';
 import { readingsOf } from './readings.ts';
@@ -12,7 +12,7 @@ export function sourceTables({ nodes, manifest }: Graph, env: Env): string[] {
   const used = new Set<string>();
   const made = new Set(Object.keys(manifest.seeds));
   for (const { transform } of nodes) {
-    for (const table of [...transform.reads, ...(transform.test_reads ?? [])]) used.add(table);
+    for (const table of tablesRead(transform)) used.add(table);
     const writes = readingsOf(transform, manifest, templates).flatMap(({ script }) => script.writes);
     for (const table of transform.writes) {
       const own = writes.filter((write) => write.table === table);

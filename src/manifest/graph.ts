@@ -53,6 +53,11 @@ export function isRoot(transform: Transform): boolean {
   return !transform.dependencies.some((dependency) => dependency.followed);
 }
 
+/** The tables that a transform or its data tests read. */
+export function tablesRead({ reads, test_reads = [] }: Transform): string[] {
+  return [...reads, ...test_reads];
+}
+
 export function namingOf({ dialect, target }: Pick<Manifest, 'dialect' | 'target'>): Naming {
   return { dialect, schema: target.schema, catalog: target.catalog };
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { endAttempt, leasedTable, startAttempt } from '../audit/attempts.ts';
 import type { Ending } from '../audit/end-run.ts';
 import { Unavailable } from '../diagnostics/failure.ts';
-import type { Node } from '../manifest/graph.ts';
+import { type Node, tablesRead } from '../manifest/graph.ts';
 import { sleep } from '../schedule/clock.ts';
 import { HOUR, MINUTE } from '../schedule/time.ts';
 import type { Connection, Marker, Outcome } from '../warehouse/index.ts';
@@ -91,7 +91,7 @@ export class Execution {
 
   async #prepare(connection: Connection) {
     const { transform } = this.#node;
-    const tables = [...transform.reads, ...(transform.test_reads ?? [])];
+    const tables = tablesRead(transform);
     const badSeed = await this.#seeds.load(connection, tables, this.#run.halt.aborting);
     return badSeed ?? prepareJob(this.#run, transform, connection);
   }

@@ -1,5 +1,5 @@
 import { type Diagnostic, type Place, startOf } from '../../diagnostics/diagnostic.ts';
-import { type Graph, type Node, namingOf } from '../../manifest/graph.ts';
+import { type Graph, type Node, namingOf, tablesRead } from '../../manifest/graph.ts';
 import { ANY_DATE, type Templates } from '../../manifest/templates.ts';
 import type { Transform } from '../../manifest/types.ts';
 import { quoteColumn, quoteTable, readScript } from '../../sql/index.ts';
@@ -64,7 +64,7 @@ export async function bindAll(
 async function createSources(catalog: Catalog, { nodes, manifest }: Graph): Promise<Diagnostic[]> {
   const written = new Set(nodes.flatMap(({ transform }) => transform.writes));
   for (const { transform } of nodes) {
-    for (const table of [...transform.reads, ...(transform.test_reads ?? [])]) {
+    for (const table of tablesRead(transform)) {
       if (!written.has(table)) catalog.unknown.set(table, `\`sources\` gives no columns for ${table}`);
     }
   }

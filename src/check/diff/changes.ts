@@ -1,4 +1,4 @@
-import { type Graph, isRoot, type Node } from '../../manifest/graph.ts';
+import { type Graph, isRoot, type Node, tablesRead } from '../../manifest/graph.ts';
 import { ANY_DATE, Templates } from '../../manifest/templates.ts';
 import type { Dependency, Transform } from '../../manifest/types.ts';
 import { normalizeSql } from '../../sql/index.ts';
@@ -76,9 +76,7 @@ class Side {
   aspects({ transform }: Node): Record<string, unknown> {
     const { seeds } = this.#graph.manifest;
     const group = this.#graph.groups.get(transform.group);
-    const seedsRead = [...transform.reads, ...(transform.test_reads ?? [])].filter((table) =>
-      Object.hasOwn(seeds, table),
-    );
+    const seedsRead = tablesRead(transform).filter((table) => Object.hasOwn(seeds, table));
     const inferred = transform.dependencies.filter((dependency) => !isDeclared(dependency));
     return {
       seed: seedsRead.map((table) => ({ ...seeds[table], file: undefined })),

@@ -1,4 +1,4 @@
-import { append, type Graph, inOrder, reach } from '../../manifest/graph.ts';
+import { append, type Graph, inOrder, reach, tablesRead } from '../../manifest/graph.ts';
 import type { Env } from '../../template/index.ts';
 import { type Changes, compareTransforms } from './changes.ts';
 import { compareTimetables, type Move } from './moves.ts';
@@ -78,7 +78,7 @@ function lostTables(base: Graph, head: Graph): LostTable[] {
   const made = makersOf(head);
   const readersOf = new Map<string, string[]>();
   for (const { id, transform } of head.nodes) {
-    for (const table of [...transform.reads, ...(transform.test_reads ?? [])]) append(readersOf, table, id);
+    for (const table of tablesRead(transform)) append(readersOf, table, id);
   }
   return [...makersOf(base)]
     .filter(([table]) => !made.has(table))

@@ -1,7 +1,7 @@
 import { type Coverage, check } from '../../check/index.ts';
 import { hasErrors, sortDiagnostics } from '../../diagnostics/diagnostic.ts';
 import { UsageError } from '../../diagnostics/failure.ts';
-import { listed, plural } from '../../diagnostics/words.ts';
+import { formatCount, listed, plural } from '../../diagnostics/words.ts';
 import { append, Graph } from '../../manifest/graph.ts';
 import { DAY, localDate, parseDuration } from '../../schedule/time.ts';
 import type { Cli } from '../cli.ts';
@@ -61,7 +61,7 @@ function describeCoverage({
     ? ''
     : '; the timetable is too dense for more, or to find what never runs';
   return [
-    `Bound ${bound.toLocaleString('en-US')} of ${plural(transforms, 'transform')}${faults}${rest}`,
+    `Bound ${formatCount(bound)} of ${plural(transforms, 'transform')}${faults}${rest}`,
     ...reasons,
     `Confirmed the links of ${plural(statements.confirmed, 'statement')} with a full parser${rejected}.`,
     simulated.days > 0

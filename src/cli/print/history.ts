@@ -4,7 +4,7 @@ import { describeReason } from '../../audit/reason.ts';
 import type { Run, UnitRun } from '../../audit/records.ts';
 import type { Reader } from '../../audit/store.ts';
 import { missedTicks } from '../../audit/ticks.ts';
-import { formatDuration } from '../../diagnostics/words.ts';
+import { formatCount, formatDuration } from '../../diagnostics/words.ts';
 import { describeUnit, type Unit, unitKey } from '../../manifest/graph.ts';
 import { describeMissed } from '../../run/notices.ts';
 import { formatInstant } from '../../schedule/time.ts';
@@ -98,7 +98,7 @@ export function resultCells(
 ): string[] {
   return [
     paintStatus(status, colors),
-    rows?.toLocaleString('en-US') ?? '',
+    rows === null ? '' : formatCount(rows),
     lengthOf(startedAt, finishedAt),
     reason ? firstLine(describeReason(reason, timeZone)) : '',
   ];
