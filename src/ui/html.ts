@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { EMBEDDED_ID } from './data.ts';
+import { EMBEDDED_ID } from './data/resources.ts';
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" fill="#3b66d1"><path d="M3 3l10 5-10 5" fill="none" stroke="#3b66d1"/><circle cx="3" cy="3" r="2.5"/><circle cx="3" cy="13" r="2.5"/><circle cx="13" cy="8" r="2.5"/></svg>`;
 

@@ -5,7 +5,7 @@ import { type Context, warn } from '../app/context.ts';
 import type { Project } from '../app/project/project.ts';
 import { type Count, countOf } from '../app/requests.ts';
 import { Failure, messageOf, UsageError } from '../diagnostics/failure.ts';
-import { VERSIONS_PATH } from './data.ts';
+import { VERSIONS_PATH } from './data/resources.ts';
 import { pageHtml } from './html.ts';
 import { PageResources } from './resources/index.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { EMBEDDED_ID, resourcePath } from '../../src/ui/data.ts';
+import { EMBEDDED_ID, resourcePath } from '../../src/ui/data/resources.ts';
 import { copyOf, project } from '../support/project.ts';
 import { brokenShop, serve } from './support.ts';
 

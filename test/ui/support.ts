@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { resourcePath } from '../../src/ui/data.ts';
+import { resourcePath } from '../../src/ui/data/resources.ts';
 import { copyOf } from '../support/project.ts';
 
 // Only the build holds the front end, so `ui` and `docs` are always spawned.

@@ -1,5 +1,5 @@
 import { useEffect, useMemo } from 'preact/hooks';
-import type { ProjectData } from '../data.ts';
+import type { ProjectData } from '../data/project.ts';
 import { DiagnosticsView } from './diagnostics.tsx';
 import { GraphView } from './graph/graph-view.tsx';
 import { Banners } from './parts/banners.tsx';

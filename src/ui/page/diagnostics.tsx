@@ -1,5 +1,5 @@
 import { formatPlace } from '../../diagnostics/diagnostic.ts';
-import type { ProjectData, ShownDiagnostic } from '../data.ts';
+import type { ProjectData, ShownDiagnostic } from '../data/project.ts';
 import { Command } from './parts/command.tsx';
 import { Empty, Prose } from './parts/messages.tsx';
 import { IS_FILE } from './resources.ts';

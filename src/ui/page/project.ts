@@ -1,7 +1,8 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Status } from '../../gates/outcome.ts';
-import type { DependencyData, Outline, StatusData, TransformOutline } from '../data.ts';
+import type { DependencyData, Outline, TransformOutline } from '../data/project.ts';
+import type { StatusData } from '../data/status.ts';
 import { append, toUnit } from './units.ts';
 
 /** The latest status of a transform, or `none` before its first run. */

@@ -7,7 +7,7 @@ import {
   resourcePath,
   VERSIONS_PATH,
   type Versions,
-} from '../data.ts';
+} from '../data/resources.ts';
 
 const POLL_MS = 1000;
 

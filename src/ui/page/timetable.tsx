@@ -1,6 +1,6 @@
 import { listed, plural } from '../../diagnostics/words.ts';
 import { addDays, dayName, localClock, localDate, weekdayOf } from '../../schedule/time.ts';
-import type { PlanData, TickData, WeekData } from '../data.ts';
+import type { PlanData, TickData, WeekData } from '../data/timetable.ts';
 import { countHeld, TickPanel } from './panel/tick.tsx';
 import { Empty, Pending } from './parts/messages.tsx';
 import { useProject } from './project.ts';

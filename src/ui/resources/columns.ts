@@ -3,7 +3,7 @@ import { describedColumns } from '../../app/review/descriptions.ts';
 import { type DescribedColumn, mayInherit, tracedColumn } from '../../check/declared/descriptions.ts';
 import { Failure } from '../../diagnostics/failure.ts';
 import { type Graph, type Node, reach } from '../../manifest/graph.ts';
-import type { ColumnsData } from '../data.ts';
+import type { ColumnsData } from '../data/columns.ts';
 
 type Tables = Map<string, DescribedColumn[]>;
 

@@ -4,7 +4,8 @@ import type { KnownCauses } from '../../explain/causes.ts';
 import { describeReason } from '../../explain/reasons.ts';
 import { placeOf, type Reason } from '../../gates/reason.ts';
 import { commandIn } from '../../manifest/environment.ts';
-import type { Cause, Share, StatusData } from '../data.ts';
+import type { StatusData } from '../data/status.ts';
+import type { Cause, Share } from '../data/unit.ts';
 
 /** What the resources of a compiled project are made from. */
 export interface Context extends View {

@@ -6,7 +6,7 @@ import { readView, recordsVersion, type View, viewOf } from '../../app/records/v
 import { Failure } from '../../diagnostics/failure.ts';
 import type { Graph } from '../../manifest/graph.ts';
 import { MINUTE } from '../../schedule/time.ts';
-import { type ResourceName, type Resources, resourcePath, type Versions } from '../data.ts';
+import { type ResourceName, type Resources, resourcePath, type Versions } from '../data/resources.ts';
 import { formatMetrics } from '../metrics.ts';
 import { PageColumns } from './columns.ts';
 import type { Context } from './context.ts';

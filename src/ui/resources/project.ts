@@ -6,7 +6,7 @@ import { type LineLookup, lineLookup } from '../../diagnostics/print.ts';
 import { shellWord } from '../../diagnostics/words.ts';
 import { type Graph, type Unit, unitKey, upstreamOf } from '../../manifest/graph.ts';
 import type { Dependency } from '../../manifest/types.ts';
-import type { DependencyData, Outline, ProjectData, ShownDiagnostic } from '../data.ts';
+import type { DependencyData, Outline, ProjectData, ShownDiagnostic } from '../data/project.ts';
 
 const MOST_DIAGNOSTICS = 100;
 const LONGEST_EXCERPT = 300;

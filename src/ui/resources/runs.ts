@@ -1,7 +1,7 @@
 import type { RunRecord } from '../../app/records/run-record.ts';
 import { findRunRecord, listRuns, type RunOverview } from '../../app/records/runs.ts';
 import { describeEvidence } from '../../explain/reasons.ts';
-import type { RunData, RunListData, RunSummary, RunTransform } from '../data.ts';
+import type { RunData, RunListData, RunSummary, RunTransform } from '../data/runs.ts';
 import { type Context, causeOf } from './context.ts';
 
 const PAGE_LENGTH = 50;

@@ -1,7 +1,7 @@
 import { activityIn, statusIn } from '../../app/records/status.ts';
 import type { UnitRun } from '../../audit/schema/records.ts';
 import { endedAs } from '../../explain/reasons.ts';
-import type { StatusData } from '../data.ts';
+import type { StatusData } from '../data/status.ts';
 import { type Context, causeOf, shareOf } from './context.ts';
 
 type ShownProblem = StatusData['problems'][number];

@@ -1,7 +1,7 @@
 import { byRoot } from '../../app/scheduling/plan.ts';
 import { addDays, isDate, localClock, localDate } from '../../schedule/time.ts';
 import type { Hold, TickPlan } from '../../schedule/timetable.ts';
-import type { PlanData, WeekData } from '../data.ts';
+import type { PlanData, WeekData } from '../data/timetable.ts';
 import type { Context } from './context.ts';
 
 const DAYS = 7;

@@ -3,7 +3,7 @@ import { commandLine, describeUnit, type Node, type Unit } from '../../manifest/
 import { describeTiming } from '../../schedule/calendar.ts';
 import { describeInterval } from '../../schedule/interval.ts';
 import { describeTest } from '../../warehouse/data-tests.ts';
-import type { GroupData, TransformData } from '../data.ts';
+import type { GroupData, TransformData } from '../data/unit.ts';
 import { type Context, causeOf, shareOf } from './context.ts';
 
 export async function groupData(context: Context, name: string): Promise<GroupData | undefined> {

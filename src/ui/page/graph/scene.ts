@@ -1,4 +1,4 @@
-import type { DependencyData, TransformOutline } from '../../data.ts';
+import type { DependencyData, TransformOutline } from '../../data/project.ts';
 import type { ProjectIndex } from '../project.ts';
 
 /** What the graph shows, before anything has a position. */

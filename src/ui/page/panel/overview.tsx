@@ -1,5 +1,5 @@
 import { plural } from '../../../diagnostics/words.ts';
-import type { StatusData } from '../../data.ts';
+import type { StatusData } from '../../data/status.ts';
 import { Command } from '../parts/command.tsx';
 import { RunLink, UnitLink, When } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { formatDuration } from '../../../diagnostics/words.ts';
 import type { Unit } from '../../../manifest/graph.ts';
-import type { DependencyData, GroupData, Share } from '../../data.ts';
+import type { DependencyData } from '../../data/project.ts';
+import type { GroupData, Share } from '../../data/unit.ts';
 import { RunLink, UnitLink, When } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';
 import { Empty, Pending } from '../parts/messages.tsx';

@@ -1,6 +1,6 @@
 import { listed, plural } from '../../../diagnostics/words.ts';
 import { formatInstant } from '../../../schedule/time.ts';
-import type { PlanData, WeekData } from '../../data.ts';
+import type { PlanData, WeekData } from '../../data/timetable.ts';
 import { Command } from '../parts/command.tsx';
 import { UnitLink } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';

@@ -1,5 +1,5 @@
 import { nameWord } from '../../../manifest/names.ts';
-import type { TransformData } from '../../data.ts';
+import type { TransformData } from '../../data/unit.ts';
 import { Command } from '../parts/command.tsx';
 import { UnitLink } from '../parts/links.tsx';
 import { StatusLabel } from '../parts/status.tsx';

@@ -1,6 +1,6 @@
 import { plural } from '../../../diagnostics/words.ts';
 import { endedAs } from '../../../explain/reasons.ts';
-import type { WhyData } from '../../data.ts';
+import type { WhyData } from '../../data/unit.ts';
 import { CauseText } from '../parts/cause.tsx';
 import { Command } from '../parts/command.tsx';
 import { RunLink, UnitLink, When } from '../parts/links.tsx';

@@ -1,6 +1,6 @@
 import { formatPlace } from '../../../diagnostics/diagnostic.ts';
 import type { Status } from '../../../gates/outcome.ts';
-import type { Cause } from '../../data.ts';
+import type { Cause } from '../../data/unit.ts';
 import { Prose } from './messages.tsx';
 
 /** Why a transform ended as it did. An engine's error keeps its lines and columns. */

@@ -1,5 +1,5 @@
 import { formatInstant } from '../../../schedule/time.ts';
-import type { ProjectData } from '../../data.ts';
+import type { ProjectData } from '../../data/project.ts';
 import type { Project } from '../project.ts';
 import { IS_FILE } from '../resources.ts';
 import { hrefOf, type Route } from '../route.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Unit } from '../../../manifest/graph.ts';
-import type { Outline } from '../../data.ts';
+import type { Outline } from '../../data/project.ts';
 import { useProject } from '../project.ts';
 import { unitHref } from '../route.ts';
 import { groupUnit, transformUnit, unitKey } from '../units.ts';

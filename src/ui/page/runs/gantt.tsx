@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { formatDuration } from '../../../diagnostics/words.ts';
-import type { RunTransform } from '../../data.ts';
+import type { RunTransform } from '../../data/runs.ts';
 import { UnitLink } from '../parts/links.tsx';
 import { StatusMark } from '../parts/status.tsx';
 import { transformUnit } from '../units.ts';

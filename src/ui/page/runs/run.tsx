@@ -2,7 +2,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { formatDuration, shellWord } from '../../../diagnostics/words.ts';
 import { endedAs } from '../../../explain/reasons.ts';
 import type { Verdict } from '../../../gates/judge.ts';
-import type { RunData, RunTransform } from '../../data.ts';
+import type { RunData, RunTransform } from '../../data/runs.ts';
 import { Section } from '../panel/sections.tsx';
 import { CauseText } from '../parts/cause.tsx';
 import { Command } from '../parts/command.tsx';

@@ -1,5 +1,6 @@
 import { formatDuration } from '../../../diagnostics/words.ts';
-import type { RunSummary, StatusData } from '../../data.ts';
+import type { RunSummary } from '../../data/runs.ts';
+import type { StatusData } from '../../data/status.ts';
 import { Command } from '../parts/command.tsx';
 import { RunLink, When } from '../parts/links.tsx';
 import { Empty, Pending } from '../parts/messages.tsx';

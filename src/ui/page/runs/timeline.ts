@@ -1,5 +1,5 @@
 import type { Status } from '../../../gates/outcome.ts';
-import type { RunTransform } from '../../data.ts';
+import type { RunTransform } from '../../data/runs.ts';
 
 export interface Span {
   start: number;

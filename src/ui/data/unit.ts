@@ -1,0 +1,55 @@
+import type { Place } from '../../diagnostics/diagnostic.ts';
+import type { Status } from '../../gates/outcome.ts';
+import type { Unit } from '../../manifest/graph.ts';
+
+/** A transform's or a group's share of a run. */
+export interface Share {
+  run: number;
+  status: Status;
+  at: number;
+  duration: number | undefined;
+  rows: number | null;
+  /** In words, on the project's clocks. */
+  interval?: string | undefined;
+}
+
+export interface WhyData {
+  /** From the last run back to the first cause. */
+  steps: (Cause & { unit: Unit; run: number; status: Status; at: number })[];
+  /** In a long chain, how many steps before the last are left out. */
+  stepsLeftOut: number;
+  notes: string[];
+  remedies: { advice: string; commands: string[] }[];
+}
+
+export interface Cause {
+  because: string | undefined;
+  /** The end of what a command printed. */
+  output?: string[] | undefined;
+  help: string | undefined;
+  place: Place | undefined;
+}
+
+export interface GroupData {
+  schedule: string | undefined;
+  nextRun: number | undefined;
+  why: WhyData;
+  /** Newest first. */
+  history: Share[];
+}
+
+export interface TransformData extends GroupData {
+  description: string | undefined;
+  file: string;
+  sql: string;
+  command: string | undefined;
+  tags: string[];
+  reads: { table: string; origin: 'transform' | 'seed' | 'source' }[];
+  writes: string[];
+  materialize: string | undefined;
+  renamedFrom: string | undefined;
+  indexes: { columns: string; unique: boolean }[];
+  grants: { role: string; privilege: string }[];
+  readyBy: string | undefined;
+  tests: { name: string; severity: 'error' | 'warn' }[];
+}
