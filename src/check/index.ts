@@ -11,7 +11,7 @@ import { simulate } from './simulate/index.ts';
 import { checkTransactions } from './transactions.ts';
 import { type UnitTestCoverage, UnitTests } from './unit-tests/index.ts';
 
-export interface CheckOptions {
+interface CheckOptions {
   root: string;
   env: Env;
   /** The local date from which the calendar is simulated. */

@@ -12,7 +12,7 @@ import { lint } from './lint/index.ts';
 import { ProjectFiles } from './load/files.ts';
 import { type Loaded, load } from './load/index.ts';
 
-export interface CompileOptions {
+interface CompileOptions {
   /** The folder that holds `etlcraft.yml`. */
   root: string;
   target?: string | undefined;

@@ -11,7 +11,7 @@ import type { Timetable } from '../schedule/timetable.ts';
 /** Leaves room for an `etlcraft tick` that is called only every few minutes. */
 export const GRACE = 5 * MINUTE;
 
-export interface OverdueTick {
+interface OverdueTick {
   owner: Unit;
   at: number;
   /** The live run of its previous tick, if that is what keeps it. */

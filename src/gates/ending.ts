@@ -16,7 +16,7 @@ export interface Ending {
   turnedAway?: boolean;
 }
 
-export interface Counting {
+interface Counting {
   /** It failed, or was skipped because of a failure upstream. */
   failing: boolean;
   /** Gates judge it. */
@@ -25,7 +25,7 @@ export interface Counting {
   isResult: boolean;
 }
 
-export interface TransformCounting extends Counting {
+interface TransformCounting extends Counting {
   /** Whether the transform now stands failed. Undefined if that stays as it was. */
   standsFailed: boolean | undefined;
   /** The upstream of a link that gave it nothing to do, as a failure handler has on a good day. */

@@ -11,7 +11,7 @@ export interface Reservation {
   transforms: string[];
 }
 
-export interface GateFacts {
+interface GateFacts {
   /** The upstream's latest finished run. */
   latest: Result | undefined;
   /** An unpaused transform of an upstream group whose latest result is a failure. */

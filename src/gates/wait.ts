@@ -15,7 +15,7 @@ export interface Budget {
   waiting?: { upstream: string; looks: number; lookAt: number };
 }
 
-export interface LiveUpstream {
+interface LiveUpstream {
   /** Tells one upstream run from another. */
   key: string;
   queuedAt: number;

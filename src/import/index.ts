@@ -6,8 +6,6 @@ import { importRunHooks } from './models/run-hooks.ts';
 import { verify } from './verify.ts';
 import { checkOutput, filesOf, inOutput, writeFiles } from './write.ts';
 
-export type { Entry } from './draft.ts';
-
 /** Writes the project, and says what became of each part. All paths are absolute. */
 export function importDbtProject(dir: string, output: string, manifests: ManifestFiles) {
   checkOutput(dir, output);

@@ -7,7 +7,7 @@ import type { Manifest } from '../manifest/types.ts';
 import { type Draft, type DraftTransform, report } from './draft.ts';
 import { filesOf, writeFiles } from './write.ts';
 
-export interface Verified {
+interface Verified {
   compiles: boolean;
   /** Between models and snapshots. Null if the project does not compile. */
   links: { same: number; added: number; only_here: number } | null;

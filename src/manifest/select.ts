@@ -12,7 +12,7 @@ export interface Selection {
 }
 
 /** The ids behind `state:` and `result:` terms, by term, which the manifest alone cannot tell. */
-export type Facts = ReadonlyMap<string, Iterable<string>>;
+type Facts = ReadonlyMap<string, Iterable<string>>;
 
 const FACTS = [
   'state:modified',

@@ -22,7 +22,7 @@ import type { Confinement, RenderContext } from './context.ts';
 import type { Prepared } from './prepared.ts';
 import { confineTransform } from './remembered.ts';
 
-export type { Footprint, ObjectKind, SchemaObject } from '../sql/confine/index.ts';
+export type { Footprint, SchemaObject } from '../sql/confine/index.ts';
 
 /** What is known of the warehouse. Names are the user's own: printed, or for a schema, stored. */
 export interface Catalog {

@@ -5,7 +5,7 @@ import type { Writer } from '../audit/store.ts';
 import type { Ended } from '../gates/outcome.ts';
 import { type Graph, type Unit, unitKey } from '../manifest/graph.ts';
 
-export interface Mark extends Actor {
+interface Mark extends Actor {
   unit: Unit;
   status: Ended;
   note: string;

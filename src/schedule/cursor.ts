@@ -34,7 +34,7 @@ export interface Cursor {
 }
 
 /** What the scheduler's own checkout knows of one schedule. */
-export interface Viewpoint extends Checkouts {
+interface Viewpoint extends Checkouts {
   key: string;
   /** Of its own variant, if it has one that fires anything. */
   identity: string | undefined;

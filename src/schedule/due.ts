@@ -13,7 +13,7 @@ export interface LastRun {
 }
 
 /** What the store says of the schedules, by key, and of the checkouts that have them. */
-export interface StoredSchedules extends Checkouts {
+interface StoredSchedules extends Checkouts {
   cursors: ReadonlyMap<string, Cursor>;
   lastRuns: ReadonlyMap<string, LastRun>;
 }

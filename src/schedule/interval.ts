@@ -25,7 +25,7 @@ export function describeInterval({ start, end }: Interval, timeZone: string): st
   return `${from} to ${to.startsWith(from.slice(0, 10)) ? to.slice(11) : to}`;
 }
 
-export function describeTime(instant: number, timeZone: string): string {
+function describeTime(instant: number, timeZone: string): string {
   return localTime(instant, timeZone).replace(/:00$/, '');
 }
 
@@ -34,7 +34,7 @@ export function intervalOfDay(date: string, timeZone: string): Interval {
   return { start: instantOf(date, '00:00', timeZone), end: instantOf(addDays(date, 1), '00:00', timeZone) };
 }
 
-export function roundDown(instant: number, grain: Grain, timeZone: string): number {
+function roundDown(instant: number, grain: Grain, timeZone: string): number {
   const local = localTime(instant, timeZone);
   // Counting back keeps apart the two hours that have one name when the clocks go back.
   if (grain === 'hour') return instant - (Date.parse(`${local}Z`) % HOUR);

@@ -27,6 +27,6 @@ export { tableName, tableNamed } from './names/namespace.ts';
 export { outputQuery, queryOf, rowQueries } from './output-query.ts';
 export { applyEdits, type Edit, type EditedSql, rewriteTables } from './rewrite.ts';
 export { readScript } from './script.ts';
-export { type Boundary, NO_TRANSACTION_HELP, refusedInTransaction } from './statements/transactions.ts';
+export { NO_TRANSACTION_HELP, refusedInTransaction } from './statements/transactions.ts';
 export { assignments, type Properties, tableClauses, withClause, withoutLocations } from './table-clauses.ts';
 export type * from './types.ts';

@@ -14,7 +14,7 @@ export interface EditedSql {
   originalOffset(offset: number): number;
 }
 
-export interface Rewritten extends EditedSql {
+interface Rewritten extends EditedSql {
   edits: Edit[];
   /** Mentions that `rename` gave a name for, but that stand in strings and so still name the old table. */
   skipped: Mention[];

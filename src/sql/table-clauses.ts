@@ -11,7 +11,7 @@ export type Properties = Record<string, string>;
 /** The properties that say where a table's files are, which no two tables may share. */
 export const LOCATIONS = ['location', 'external_location', 'data_location', 'storage_schema'];
 
-export interface TableClauses {
+interface TableClauses {
   /** Its columns may say more than their names and types, which a copy of the table would lose. */
   constrainsColumns: boolean;
   /** As a literal. */

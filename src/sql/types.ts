@@ -145,7 +145,7 @@ export interface Statement extends Span {
 }
 
 /** What an ATTACH names. */
-export interface AttachedDatabase {
+interface AttachedDatabase {
   /** As stored. Empty if we cannot tell. */
   name: string;
   /** The schema that `database.table` means, if its kind of database has a fixed one. */

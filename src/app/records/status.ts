@@ -52,7 +52,7 @@ export function commandFor(unit: Unit, graph: Graph): string {
 }
 
 /** The name that commands take for it. */
-export function subjectOf(unit: Unit): string {
+function subjectOf(unit: Unit): string {
   return unit.kind === 'group' ? unitKey(unit) : unit.name;
 }
 

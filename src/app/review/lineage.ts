@@ -21,7 +21,7 @@ export interface Step {
   unchanged: boolean;
 }
 
-export interface LineageDetails {
+interface LineageDetails {
   upstream: Step[];
   downstream: Step[];
   /** The columns on the way that are those of a source or a seed. */

@@ -2,7 +2,7 @@ import { UsageError } from '../../diagnostics/failure.ts';
 import { importDbtProject } from '../../import/index.ts';
 import type { Project } from '../project/project.ts';
 
-export interface ImportRequest {
+interface ImportRequest {
   tool: string;
   dir: string;
   output: string;

@@ -32,7 +32,7 @@ export interface WriteOptions {
   wakes?: boolean;
 }
 
-export interface TransactionOptions extends WriteOptions {
+interface TransactionOptions extends WriteOptions {
   /** Statements to run last. A server is sent them together with the commit. */
   last?: Statement[];
 }

@@ -45,7 +45,7 @@ export interface Binding {
 }
 
 /** A statement that is about to be bound, in the session and among the tables that those before it left. */
-export interface PendingStatement {
+interface PendingStatement {
   catalog: Catalog;
   node: Node;
   prepared: Prepared;

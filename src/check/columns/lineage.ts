@@ -8,7 +8,7 @@ export interface Flow {
   unchanged: boolean;
 }
 
-export interface Reach {
+interface Reach {
   flows: Flow[];
   /** By id, the transforms on the way whose columns cannot be known, each with the reason. */
   unknown: Map<string, string>;

@@ -6,7 +6,7 @@ import { ScriptTracer, type Surroundings } from './script.ts';
 import { type Column, LastingColumns, type Table, unknownWrite, type Write } from './tables.ts';
 import type { Analyser, ProjectColumns, TableColumn, TracedTable, TracedTransform } from './types.ts';
 
-export interface PassOptions {
+interface PassOptions {
   manifest: Manifest;
   /** Whether the columns under `sources` are all that a source has. */
   wholeSources: boolean;

@@ -50,7 +50,7 @@ export interface KnownTable {
 }
 
 /** What one statement says of columns. Its references are to the tables that it names. */
-export interface StatementColumns {
+interface StatementColumns {
   /**
    * For a query or a creation, all its columns in order. For INSERT, UPDATE and MERGE, the target's columns that
    * get values, by the target's names; one may come twice. For DELETE, none.

@@ -12,7 +12,7 @@ import {
 import type { Sandbox } from '../sandbox.ts';
 import { duckDbTables, GrammarParser, type Named } from './parsers.ts';
 
-export interface Confirmation {
+interface Confirmation {
   diagnostics: Diagnostic[];
   /** How many statements a full parser read, and how many it rejected. */
   confirmed: number;

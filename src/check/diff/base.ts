@@ -12,7 +12,7 @@ import type { Manifest, Vars } from '../../manifest/types.ts';
 import { type Env, recording, redact } from '../../template/index.ts';
 import { Repository } from './git.ts';
 
-export interface BaseOptions {
+interface BaseOptions {
   /** The project's folder, and the one that a manifest's path starts from. */
   root: string;
   cwd: string;

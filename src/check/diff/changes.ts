@@ -6,7 +6,7 @@ import { normalizeSql } from '../../sql/index.ts';
 import { type Env, TemplateError } from '../../template/index.ts';
 
 /** A transform on both sides that is not the same. */
-export interface Change {
+interface Change {
   id: string;
   /** `sql`, `seed`, `links`, or the YAML keys whose values differ. */
   what: string[];

@@ -6,7 +6,7 @@ import { findLate } from './late.ts';
 import { findNeverRun } from './never-runs.ts';
 import { findStarvedGates } from './starved.ts';
 
-export interface Simulation {
+interface Simulation {
   diagnostics: Diagnostic[];
   /** How many days were simulated; none, if the project has no schedule. */
   days: number;

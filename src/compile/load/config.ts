@@ -143,7 +143,7 @@ export interface ColumnYaml {
   tests?: (ColumnTestYaml | 'unique' | 'not_null')[];
 }
 
-export interface ColumnTestYaml {
+interface ColumnTestYaml {
   unique?: true;
   not_null?: true;
   accepted_values?: AcceptedValue[] | { values: AcceptedValue[] };

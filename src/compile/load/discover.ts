@@ -8,7 +8,7 @@ import { PROJECT_FILES, type ProjectFiles, SQL_EXTENSION, YAML_EXTENSION } from 
 import { reportExcludedSettings } from './own-yaml.ts';
 
 /** A SQL or CSV file, with the YAML beside it. A command's YAML is its `file` too. */
-export interface Pair {
+interface Pair {
   file: string;
   stem: string;
   yaml: string | undefined;

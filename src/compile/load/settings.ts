@@ -124,7 +124,7 @@ export function readTransform(
 }
 
 /** `eu/orders.sql` makes `eu_orders`. A `query.sql` stands for its folder, so `eu/orders/query.sql` does too. */
-export function tableOfPath({ group, pathInGroup }: { group: string; pathInGroup: string }): string {
+function tableOfPath({ group, pathInGroup }: { group: string; pathInGroup: string }): string {
   const parts = pathInGroup.split('/');
   if (parts.at(-1)?.toLowerCase() !== 'query') return parts.join('_');
   if (parts.length > 1) return parts.slice(0, -1).join('_');

@@ -72,7 +72,7 @@ export interface DbtNode extends DbtRelation {
   deprecation_date?: string | null;
 }
 
-export interface DbtConfig {
+interface DbtConfig {
   materialized?: string;
   schema?: string | null;
   incremental_strategy?: string | null;

@@ -1,7 +1,7 @@
 import type { Dialect } from '../../sql/index.ts';
 
 /** What a warehouse's adapter makes of dbt's settings, where adapters differ. */
-export interface Habits {
+interface Habits {
   /** We can run on it. Otherwise a project only compiles. */
   hasEngine: boolean;
   /** The `incremental_strategy` of a model that states none. */

@@ -6,7 +6,7 @@ import { foldersOf, pathOf } from '../dbt/stale.ts';
 import type { DbtNode } from '../dbt/types.ts';
 import { storedOf } from '../sql/names.ts';
 
-export interface Place {
+interface Place {
   id: string;
   path: string;
   /** For its YAML, if the file's stem does not name its table. */

@@ -57,7 +57,7 @@ function indexOf(dbt: DbtProject): Index {
 }
 
 /** dbt's own macros read neither the environment nor the clock, and those that query are known by name. */
-export function isBuiltIn({ manifest }: DbtProject, { package_name }: DbtMacro): boolean {
+function isBuiltIn({ manifest }: DbtProject, { package_name }: DbtMacro): boolean {
   return ['dbt', 'dbt_postgres', `dbt_${manifest.metadata.adapter_type}`].includes(package_name);
 }
 

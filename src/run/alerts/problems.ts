@@ -4,7 +4,7 @@ import type { Writer } from '../../audit/store.ts';
 import { formatInstant, MINUTE } from '../../schedule/time.ts';
 import type { Notice, Occasion, ProblemEvent } from './notice.ts';
 
-export interface Sighting {
+interface Sighting {
   event: ProblemEvent;
   /** Tells it from other problems of that event. */
   subject: string;

@@ -7,7 +7,7 @@ import { asTold, problemName, type Raised, raise } from './problems.ts';
 
 const MOST_DESCRIBED = 10;
 
-export interface CheckedSource {
+interface CheckedSource {
   table: string;
   /** A sentence without its full stop, if the source is stale. */
   problem?: string | undefined;

@@ -18,7 +18,7 @@ const LONGEST_TEST_NAME = 300;
 /** Successes for which no test ran, or whose tests' results were lost. */
 const UNTESTED = new Set(['done-since', 'recovered', 'marked']);
 
-export interface WarnedTest {
+interface WarnedTest {
   transform: string;
   subject: string;
   failure: TestFailure;

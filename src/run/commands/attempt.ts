@@ -18,7 +18,7 @@ import { readRowCount } from './rows-file.ts';
 import { secretsOf } from './secrets.ts';
 import { variablesFor } from './variables.ts';
 
-export interface CommandAttempt {
+interface CommandAttempt {
   run: ActiveRun;
   node: Node;
   planned: PlannedJob;

@@ -23,7 +23,7 @@ if read group; then
 fi
 rm -rf "$1"`;
 
-export interface Launch {
+interface Launch {
   command: string | string[];
   cwd: string;
   env: Env;

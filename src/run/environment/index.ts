@@ -12,7 +12,6 @@ import { TargetFacts } from './target-facts.ts';
 
 export { assertTestsSafe, rehearse } from './rehearse.ts';
 export { stepsOn } from './steps.ts';
-export type { Overlay };
 
 /** A run, with what decides its SQL. */
 export interface Intent {

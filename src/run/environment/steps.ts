@@ -10,7 +10,7 @@ import type { RuntimeOptions } from '../options.ts';
 import type { Steps } from './needs.ts';
 import type { Overlay } from './overlay.ts';
 
-export interface StepSettings {
+interface StepSettings {
   options: Pick<RuntimeOptions, 'clock' | 'emit'>;
   signal: AbortSignal;
   /** Left out by `test`, which loads no seeds and has no run. */

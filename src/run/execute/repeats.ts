@@ -6,7 +6,7 @@ import { type Graph, mayAddRows, usesIntervals } from '../../manifest/graph.ts';
 import type { Transform } from '../../manifest/types.ts';
 
 /** An attempt that is about to start. */
-export interface NextAttempt {
+interface NextAttempt {
   run: Run;
   transform: Transform;
   sqlHash: string;

@@ -21,7 +21,7 @@ export interface Timing {
   fullRefresh: boolean;
 }
 
-export interface IntervalPlan {
+interface IntervalPlan {
   /** Undefined for a transform that only passes on how far its upstreams have come. */
   interval: Interval | undefined;
   /** What is to be on record once it has committed. */
@@ -33,7 +33,7 @@ export interface IntervalPlan {
 
 type Refusal = Extract<Reason, { kind: 'error' }> & { help: string };
 
-export interface Subject {
+interface Subject {
   node: Node;
   firstBuild: Prepared;
   /** As the audit store has it. */

@@ -6,7 +6,7 @@ import { timeKindOf } from '../../warehouse/materialize/time-range.ts';
 import { feedersOf, isRelay, writersOf } from './feeders.ts';
 
 /** The time that a transform may not pass, and the upstream that sets it. */
-export interface Limit {
+interface Limit {
   /** Null if that upstream has completed no interval. */
   end: number | null;
   upstream: Node;

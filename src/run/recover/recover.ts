@@ -23,7 +23,7 @@ const OLD_STORE_HELP = 'The next `etlcraft run`, `retry` or `tick` upgrades the 
 const IN_DOUBT: Ending = { status: 'failed', reason: { kind: 'in-doubt' } };
 
 /** A run whose process is dead, and that cannot be closed until the warehouse tells what it committed. */
-export interface Unrecovered {
+interface Unrecovered {
   run: number;
   cause: Failure;
 }

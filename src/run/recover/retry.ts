@@ -58,7 +58,7 @@ export async function superseded(
   return found;
 }
 
-export interface Reopening {
+interface Reopening {
   graph: Graph;
   report: RunReport;
   again: UnitRun[];

@@ -14,7 +14,7 @@ import { catchesUp, needsNoBackfill, replacesByDate } from '../backfill.ts';
 import { checkedRunOf, type Round, type ScheduleState } from './round.ts';
 
 /** What a scheduler takes on in one transaction. */
-export interface Claim {
+interface Claim {
   run: Omit<NewRun, 'gitCommit'> | undefined;
   /** Ticks to record as missed for single transforms, which the run of that tick leaves out. */
   missed: Ticks[];

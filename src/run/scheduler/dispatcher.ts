@@ -33,7 +33,7 @@ import {
 const SAME_PROJECT = 'This ends once every scheduler has the same version of the project.';
 
 /** How a run that was started here ended: with its report, or with what it threw. */
-export type RunEnd = { report: RunReport } | { fault: unknown };
+type RunEnd = { report: RunReport } | { fault: unknown };
 
 /** Claims the ticks that are due, and starts their runs side by side. `tick` and `scheduler` both drive it. */
 export class Dispatcher {

@@ -21,7 +21,7 @@ import { rowsMatter } from '../execute/increments.ts';
 
 const MOST_TRIES = 3;
 
-export interface Renaming {
+interface Renaming {
   run: ActiveRun;
   connection: Connection;
   surroundings: Surroundings;

@@ -7,7 +7,7 @@ import { surveyScript } from './statements.ts';
 import type { Footprint, Layer, Output, Unsafe } from './types.ts';
 
 export { emptyFootprint } from './resolve.ts';
-export type { Footprint, Layer, ObjectKind, SchemaObject, Unsafe } from './types.ts';
+export type { Footprint, Layer, ObjectKind, SchemaObject } from './types.ts';
 
 export interface Confined extends EditedSql {
   /** Unless this is empty, the text must not be sent. */

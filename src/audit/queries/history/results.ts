@@ -15,15 +15,10 @@ export async function liveRunOf(reader: Reader, unit: Unit, except: number): Pro
   return row && toUnitRun(row);
 }
 
-/** The finished run that a gate judges. With `status`, the latest that ended so. */
-export async function latestFinished(
-  reader: Reader,
-  unit: Unit,
-  status?: 'success',
-): Promise<UnitRun | undefined> {
+/** The finished run that a gate judges. */
+export async function latestFinished(reader: Reader, unit: Unit): Promise<UnitRun | undefined> {
   const row = await selectShares(reader, unit)
     .where('judged', '=', SET)
-    .$if(status !== undefined, (query) => query.where('status', '=', 'success'))
     .orderBy('run', 'desc')
     .limit(1)
     .executeTakeFirst();

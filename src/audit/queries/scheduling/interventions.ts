@@ -3,7 +3,7 @@ import type { Tables } from '../../schema/tables.ts';
 import type { Reader, Writer } from '../../store.ts';
 
 export type Intervention = Selectable<Tables['interventions']>;
-export type Pause = Tables['pauses'];
+type Pause = Tables['pauses'];
 
 /** Who steps in, and why. */
 export interface Actor {

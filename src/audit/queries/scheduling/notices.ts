@@ -4,7 +4,7 @@ import type { Tables } from '../../schema/tables.ts';
 import type { Reader, Writer } from '../../store.ts';
 
 /** A notice of trouble that has not been followed by one of recovery. */
-export interface OpenNotice {
+interface OpenNotice {
   name: string;
   /** When the trouble was last seen. Only later successes end it. */
   since: number;

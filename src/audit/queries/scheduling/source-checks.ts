@@ -2,7 +2,7 @@ import type { Sighting } from '../../../gates/source.ts';
 import { inBatches, type Reader, type Writer } from '../../store.ts';
 
 /** A scheduler's latest look at a source. */
-export interface SourceCheck {
+interface SourceCheck {
   table: string;
   /** The `loaded_at` that it read. */
   column: string;

@@ -10,7 +10,7 @@ export interface Column {
 }
 
 /** Columns that exist, or may, but that we cannot list. */
-export interface Unlisted {
+interface Unlisted {
   /** The table whose columns they are, if it is one. */
   table?: string;
   /** Not even some of its columns are known. */

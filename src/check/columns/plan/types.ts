@@ -10,7 +10,7 @@ export interface Expression {
   value?: { is_null?: boolean };
 }
 
-export interface TableDefinition {
+interface TableDefinition {
   columns: { columns: { name: string; category: 'STANDARD' | 'GENERATED' }[] };
 }
 

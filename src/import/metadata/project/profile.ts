@@ -5,7 +5,7 @@ import type { Yaml } from '../../draft.ts';
 import { readYaml } from '../dbt-files.ts';
 import { mappingOf } from '../values.ts';
 
-export interface Profile {
+interface Profile {
   /** Those for the manifest's adapter. */
   outputs: Map<string, Yaml>;
   /** The name of the target that dbt compiled for, which `outputs` may lack. */

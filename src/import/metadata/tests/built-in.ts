@@ -12,7 +12,7 @@ const KINDS = ['unique', 'not_null', 'accepted_values', 'relationships'];
 /** dbt also takes a bare call as an argument. */
 const JINJA = /\{[{%#]|\b(env_)?var\(/;
 
-export interface BuiltIn {
+interface BuiltIn {
   /** As under `tests`. Undefined if the test is about an expression. */
   own: Yaml | undefined;
   /** A template of the query for the offending rows. Its arguments are templates too. */

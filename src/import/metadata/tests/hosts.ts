@@ -8,7 +8,7 @@ import { listOf } from '../values.ts';
 export type Relation = DbtNode | DbtSource;
 
 /** The transform whose YAML takes a test. */
-export interface Host {
+interface Host {
   yaml: Yaml;
   /** Its YAML file. */
   file: string;

@@ -45,7 +45,7 @@ const LAKES: Record<string, Lake> = {
 
 const OTHERS: Abilities = { replaces: false, merges: false, widens: () => false };
 
-export interface Connector {
+interface Connector {
   name: string;
   /** Of Trino. */
   release: number;

@@ -21,7 +21,7 @@ export interface Roles {
 export type OwnColumns = { [Role in keyof ValidColumns]: Column };
 
 /** In the order that dbt gives them. */
-export const OWN_ROLES = ['id', 'updated_at', 'from', 'to'] as const;
+const OWN_ROLES = ['id', 'updated_at', 'from', 'to'] as const;
 
 /** A table that dbt made has these. They are kept filled, even if the YAML does not name them. */
 const DBT_COLUMNS = { id: 'dbt_scd_id', updated_at: 'dbt_updated_at' };

@@ -22,7 +22,7 @@ export interface Change {
   after: string[];
 }
 
-export interface MergeClauses {
+interface MergeClauses {
   on: string;
   actions: string;
   /** The table, as SQL, in which each row that matches finds its values of the `compared` columns. */

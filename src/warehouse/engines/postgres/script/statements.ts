@@ -7,7 +7,7 @@ import type { Attachment } from '../attachments/attachment.ts';
 import type { RestOfScript } from '../rebuild/replacement.ts';
 
 /** What a statement touches, which decides whether it can run while a table is staged. */
-export type Scope =
+type Scope =
   /** Reads or changes rows, so it can be pointed at a staged table. */
   | 'rows'
   /** Defines columns, constraints or indexes: likewise, unless it ties the table to another. */
