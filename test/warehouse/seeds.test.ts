@@ -127,6 +127,9 @@ test.each<[string, Partial<Seed>, RegExp, number | undefined]>([
   ['a;x\nk;12\nl;1.234\n', {}, /decimals or thousands/, 3],
   ['x\n4.11111E+15\n', {}, /long id/, 2],
   ['x\n0.5\n9007199254740993\n', {}, /more digits/, 3],
+  ['x\n1.0\n9007199254740993.0\n', {}, /more digits/, 3],
+  ['x\n46024\n99999\n', { columns: { x: 'date' } }, /"99999".* type date/, 3],
+  ['x\n2026-01-02\n46024\n', { columns: { x: 'date' } }, /"46024".* type date/, 3],
   ['x\n1\nN/A\n', {}, /text among numbers/, 3],
   ['x\n$5\n', {}, /symbol/, 2],
   ['x\n2026-02-30\n', {}, /type DATE/, 2],
@@ -162,7 +165,7 @@ test.each<[string, Partial<Seed>, RegExp, number | undefined]>([
 
 test.each<[string, Partial<Seed>, string]>([
   ['a;b\n1,50;1.234\n', { options: { decimal_separator: ',' } }, '{decimal_separator: ",", thousands: "."}'],
-  ['x\n46024\n', { columns: { x: 'date' } }, 'Correct the value.'],
+  ['x\n2026\n', { columns: { x: 'date' } }, 'Correct the value.'],
   ['x\n13/01/26\n', { options: { dateformat: '%d/%m/%Y' } }, '%d/%m/%y'],
 ])('for %j with %j, the advice is %s', async (content, settings, advice) => {
   expect((await problemOf(content, settings)).help).toContain(advice);
@@ -187,11 +190,56 @@ test.each<[string, Partial<Seed>, string[], RegExp | undefined, number?]>([
   ['x\n5 kg\n', {}, ['5 kg'], /unit/, 2],
   ['x\n1.5\n1.239\n', { columns: { x: 'decimal(6, 2)' } }, ['1.50', '1.24'], /rounded/, 3],
   ['x\n2026-01-02 03:04\n', { columns: { x: 'date' } }, ['2026-01-02'], /cut/, 2],
+  ['x\n46024.5\n', { columns: { x: 'date' } }, ['2026-01-02'], /cut/, 2],
   ['x\n"1,5"\n', { columns: { x: 'double' } }, ['1.5'], undefined],
 ])('loads %j with %j as %j, with the warning %s', async (content, settings, cells, message, line) => {
   const { table, warnings } = await load(content, settings);
   expect(table.find(({ name }) => name === 'x')?.cells).toEqual(cells);
   expect(warnings).toMatchObject(message ? [{ message: expect.stringMatching(message), line }] : []);
+});
+
+describe('whole numbers that are written with .0', () => {
+  test('stay double, and the run says so', async () => {
+    const { table, assumed } = await load('n,price\n12.0,1.0\n,2.5\n-3.0,3.0\n');
+    expect(table[0]).toEqual({ name: 'n', type: 'DOUBLE', cells: ['12.0', null, '-3.0'] });
+    expect(assumed).toEqual([expect.stringMatching(/^n is double.*"12.0".*`columns: {n: bigint}`/)]);
+  });
+
+  test('load exactly as bigint', async () => {
+    expect(await load('n\n12.0\n9007199254740993.0\n', { columns: { n: 'bigint' } })).toEqual({
+      table: [{ name: 'n', type: 'bigint', cells: ['12', '9007199254740993'] }],
+      assumed: [],
+      warnings: [],
+    });
+  });
+});
+
+describe("a spreadsheet's day counts", () => {
+  test.each([
+    ['order_date', '46024', 'BIGINT', '2026-01-02', 'bigint'],
+    ['Date of birth', '25569.0', 'DOUBLE', '1970-01-01', 'bigint'],
+    ['createdAt', '46024.1277777778', 'DOUBLE', '2026-01-02 03:04:00', 'double'],
+    ['start time', '46024,75', 'DOUBLE', '2026-01-02 18:00:00', 'double'],
+  ])('%s of %s stays %s, with a warning that either type ends', async (name, count, type, date, asNumber) => {
+    const content = `k;${name}\na;\nb;${count}\n`;
+    const { table, warnings } = await load(content);
+    expect(table[1]?.type).toBe(type);
+    expect(warnings).toMatchObject([{ message: expect.stringMatching(`"${count}".* ${date},`), line: 3 }]);
+
+    const dates = await load(content, parse(/`(columns: .*?)`/.exec(warnings[0]?.help ?? '')?.[1] ?? ''));
+    expect([dates.table[1]?.cells, dates.warnings]).toEqual([[null, date], []]);
+    expect(dates.assumed).toEqual([expect.stringMatching(`is ${date}, .* since 1899-12-30`)]);
+    expect(warnings[0]?.help).toContain(`\`${asNumber}\``);
+    expect((await load(content, { columns: { [name]: asNumber } })).warnings).toEqual([]);
+  });
+
+  test.each([
+    ['id,zip,candidate,days_open,date_id,time_ms,sales_to_date', '46024,46024,46024,46024,46024,46024,46024'],
+    ['date,start_date,created_at', '20260102,2026,1767312000'],
+    ['date', '46024\n7'],
+  ])('are not suspected in %s', async (header, rows) => {
+    expect(await load(`${header}\n${rows}\n`)).toMatchObject({ assumed: [], warnings: [] });
+  });
 });
 
 test('the last of many rows counts towards the type', async () => {

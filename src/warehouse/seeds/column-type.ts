@@ -2,7 +2,8 @@ import { SqlError } from '../errors.ts';
 import { CELLS } from './cells.ts';
 import { matches, type TextColumn, type Typed } from './column.ts';
 import { dateCast, ISO_TYPES, readYearLast, statedFormat, YEAR_FIRST, YEAR_LAST } from './dates.ts';
-import { NUMBER, numberType, readNumbers, statedNumbers, WRITTEN_NUMBER } from './numbers.ts';
+import { guardDayCounts, readDayCounts } from './day-counts.ts';
+import { NUMBER, numberType, readNumbers, statedNumbers, WHOLE_NUMBER, WRITTEN_NUMBER } from './numbers.ts';
 import { putInYaml, SeedProblem } from './problem.ts';
 
 const TEXT_TYPE = /^(varchar|text|string|char|bpchar|nvarchar)/i;
@@ -22,7 +23,10 @@ export async function inferType(column: TextColumn): Promise<Typed> {
   if (example === undefined || cells.seed.options.all_varchar) return text;
   // With a format, 20260102 may be a date.
   const hasFormat = statedFormat(column, 'DATE') ?? statedFormat(column, 'TIMESTAMP');
-  if (plainType && !hasFormat) return fitted(column, cast(value, plainType));
+  if (plainType && !hasFormat) {
+    if (plainType === 'BIGINT') await guardDayCounts(column);
+    return fitted(column, cast(value, plainType));
+  }
   if (await column.every(/^(true|false)$/i)) return cast(value, 'BOOLEAN');
   for (const [type, pattern] of ISO_TYPES) {
     if (!(await column.every(pattern))) continue;
@@ -36,7 +40,14 @@ export async function inferType(column: TextColumn): Promise<Typed> {
   const number = await readNumbers(column, false);
   if (!number) return (await readYearLast(column)) ?? guardText(column).then(() => text);
   const type = await numberType(column, number);
-  return type === 'VARCHAR' ? text : cast(number, type);
+  if (type === 'VARCHAR') return text;
+  const mayBeDates = await guardDayCounts(column);
+  // pandas writes whole numbers as 12.0 once their column has an empty field.
+  if (!mayBeDates && type === 'DOUBLE' && !(await column.find(`not ${matches(number, WHOLE_NUMBER)}`))) {
+    const remark = `${column.name} is double, though "${example}" and all its other values are whole numbers`;
+    cells.assumed.push(`${remark} (for integers, ${column.howToDeclare('bigint')})`);
+  }
+  return cast(number, type);
 }
 
 /** For a type that the YAML declares. */
@@ -62,8 +73,10 @@ async function conversion(column: TextColumn, type: string): Promise<[Typed, cha
     return [{ type, sql: column.field }, length && `length(${column.field}) > ${length}`];
   }
   if (DATE_TYPE.test(type)) {
-    const stated = (as: string) => dateCast(column.value, as, statedFormat(column, type));
-    const read = (await column.misfit(stated(type))) ? await readYearLast(column) : undefined;
+    const format = statedFormat(column, type);
+    const stated = (as: string) => dateCast(column.value, as, format);
+    const dayCounts = format ? undefined : await readDayCounts(column, type);
+    const read = dayCounts ?? ((await column.misfit(stated(type))) ? await readYearLast(column) : undefined);
     const typed = await fitted(column, cast(read?.sql ?? stated(type), type));
     return [typed, /^date$/i.test(type) && `${typed.sql} <> ${read?.sql ?? stated('timestamp')}`];
   }
@@ -71,7 +84,7 @@ async function conversion(column: TextColumn, type: string): Promise<[Typed, cha
     return [await fitted(column, cast(column.value, type))];
   const number = (await readNumbers(column, true)) ?? statedNumbers(column);
   // A cast to an integer would round a fraction without a word.
-  const whole = `if(${matches(number, /^[+-]?\d+(\.0*)?$/)}, split_part(${number}, '.', 1), null)`;
+  const whole = `if(${matches(number, WHOLE_NUMBER)}, split_part(${number}, '.', 1), null)`;
   if (INTEGER_TYPE.test(type)) return [await fitted(column, cast(whole, type))];
   await fitted(column, cast(number, /^(numeric|decimal)$/i.test(type) ? 'double' : type));
   const isRounded = `try_cast(${number} as ${type})::varchar::double <> try_cast(${number} as double)`;

@@ -105,12 +105,17 @@ export class TextColumn {
     if (remark) this.cells.assumed.push(remark);
   }
 
+  /** Such as "put `columns: {zip: varchar}` in seeds/zips.yml". */
+  howToDeclare(type: string): string {
+    const key = /^\w+$/.test(this.name) ? this.name : JSON.stringify(this.name);
+    return putInYaml(this.cells.seed.file, `columns: {${key}: ${type}}`);
+  }
+
   /** `why` completes "this value ...", and `mend` is a sentence without its full stop. */
   problem(value: string, why: string, mend: string): SeedProblem {
-    const key = /^\w+$/.test(this.name) ? this.name : JSON.stringify(this.name);
     return new SeedProblem(
       `${JSON.stringify(value)} in the column ${this.name} ${why}.`,
-      `${mend}. To keep the column as text, ${putInYaml(this.cells.seed.file, `columns: {${key}: varchar}`)}.`,
+      `${mend}. To keep the column as text, ${this.howToDeclare('varchar')}.`,
       this.cells.lineOf(value),
     );
   }

@@ -7,6 +7,7 @@ const NOT_FINITE = /^(nan|[+-]?inf(inity)?)$/i;
 export const WRITTEN_NUMBER =
   /^\(?[-+−]?\p{Sc}?\p{Zs}?[-+−]?[\d０-９]+([,\p{Zs}'’]\d{3})*(\.\d{3})*([.,．][\d０-９]+)?\p{Zs}?[\p{Sc}%]?[-)]?$/u;
 const INTEGER = /^[+-]?\d+$/;
+export const WHOLE_NUMBER = /^[+-]?\d+(\.0*)?$/;
 /** Digits whose look matters: a postcode, a telephone number, an article number such as 12E3. */
 const CODE = /^([+-]?0\d|\+\d{7,}$|\d+E\d+$)/;
 /** What a spreadsheet makes of a long id. */
@@ -88,10 +89,10 @@ export async function numberType(
   }
   const double = `try_cast(${number} as double)`;
   const long = await column.find(String.raw`case when strlen(${column.value}) < 16 then false
-    when ${matches(number, INTEGER)} then abs(${double}) > ${Number.MAX_SAFE_INTEGER}
+    when ${matches(number, WHOLE_NUMBER)} then abs(${double}) > ${Number.MAX_SAFE_INTEGER}
     else length(trim(regexp_replace(${number}, '[eE].*|\D', '', 'g'), '0')) > 17 end`);
   if (long) {
-    const mend = 'Give the column a type under `columns`, such as "decimal(38, 10)" or `double`';
+    const mend = 'Give the column a type under `columns`, such as `bigint`, "decimal(38, 10)" or `double`';
     throw column.problem(long, 'has more digits than a double keeps', mend);
   }
   // Codes such as 1.1 and 1.10 differ only as text. Grouping is slow, so a quick look comes first.
