@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Graph } from '../manifest/graph.ts';
+import { memoize } from '../manifest/memoize.ts';
 import { fingerprint } from './calendar.ts';
 import { DAY, HOUR } from './time.ts';
 import { Timetable, type Trigger } from './timetable.ts';
@@ -50,12 +51,8 @@ export function schedulesOf({ triggers, graph }: Timetable): Checkout['schedules
   return Object.fromEntries(entries.filter(([, identity]) => identity));
 }
 
-const versions = new WeakMap<Graph, string>();
-
 /** Equal for projects that plan the same runs, whatever their SQL. */
-export function versionOf(graph: Graph): string {
-  const known = versions.get(graph);
-  if (known) return known;
+export const versionOf = memoize((graph: Graph): string => {
   const timetable = new Timetable(graph);
   const hash = createHash('sha256').update(JSON.stringify(schedulesOf(timetable)));
   for (const node of graph.nodes.filter((node) => !timetable.isPaused(node))) {
@@ -64,7 +61,5 @@ export function versionOf(graph: Graph): string {
       .map(({ from }) => from.index);
     hash.update(`${node.id} ${timetable.triggerOf(node)?.key} ${followed}\n`);
   }
-  const version = hash.digest('base64url');
-  versions.set(graph, version);
-  return version;
-}
+  return hash.digest('base64url');
+});

@@ -58,6 +58,11 @@ export function outcomeOf(cause: unknown, partial: boolean): Outcome {
   return { status: 'failed', error: { message, offset, help, place }, partial };
 }
 
+/** For a `catch` around work that the engine may refuse without harm. */
+export function unlessRefused(cause: unknown): void {
+  if (!(cause instanceof SqlError)) throw cause;
+}
+
 export function fencedError(): SqlError {
   return new SqlError('This attempt may no longer commit: another process has taken over its run.');
 }

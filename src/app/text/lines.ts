@@ -14,6 +14,13 @@ export function joinLines(lines: string[]): string {
   return lines.join(LINE_BREAK);
 }
 
+/** Puts an empty line between those of the blocks that hold anything. */
+export function separated(blocks: string[][]): string[] {
+  return blocks
+    .filter((block) => block.length > 0)
+    .flatMap((block, index) => (index > 0 ? ['', ...block] : block));
+}
+
 /** A message of several lines, such as an engine's. A bar keeps what it quotes from the start of a line. */
 export function continuedLines(text: string): string {
   return text.replace(/\r?\n/g, `${LINE_BREAK}  | `);

@@ -1,6 +1,7 @@
 import { type CleanRequest, clean as cleanProject } from '../../app/clean/clean.ts';
 import type { Cleaned, Fate } from '../../app/clean/result.ts';
 import { EXIT } from '../../app/exit-status.ts';
+import { separated } from '../../app/text/lines.ts';
 import { table } from '../../app/text/table.ts';
 import { plural, shellWord } from '../../diagnostics/words.ts';
 import type { Setup } from '../../manifest/types.ts';
@@ -22,9 +23,7 @@ export async function clean(cli: Cli, options: Omit<CleanRequest, 'tables'>, tab
   const { setup } = result.details;
   cli.show(result, () => {
     const parts = [...listings(cli, result, setup), closingLines(cli, request, result, setup)];
-    return parts
-      .filter((lines) => lines.length > 0)
-      .flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+    return separated(parts);
   });
   return [...result.tables, ...result.environments].some(has('failed')) ? EXIT.failed : EXIT.done;
 }

@@ -1,7 +1,7 @@
 import { EXIT } from '../../app/exit-status.ts';
 import { commandFor, status as statusOfProject } from '../../app/records/status.ts';
 import { why as explain } from '../../app/records/why.ts';
-import { continuedLines } from '../../app/text/lines.ts';
+import { continuedLines, separated } from '../../app/text/lines.ts';
 import { evidenceLines } from '../../app/text/reason.ts';
 import { paintStatus, table } from '../../app/text/table.ts';
 import { lineLookup } from '../../diagnostics/print.ts';
@@ -109,7 +109,5 @@ function whyLines({ colors, project }: Cli, explanation: Explanation, timezone: 
         : `It runs next at ${formatInstant(nextRun, timezone)} (${timezone}).`,
     ],
   ];
-  return paragraphs
-    .filter((lines) => lines.length > 0)
-    .flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+  return separated(paragraphs);
 }

@@ -1,6 +1,7 @@
 import type { Colors } from 'picocolors/types.js';
 import type { Compared } from '../../app/inspect/compare.ts';
 import { markdownCode, oneLine } from '../../app/text/escape.ts';
+import { separated } from '../../app/text/lines.ts';
 import { formatCount, listed, plural } from '../../diagnostics/words.ts';
 import type { Comparison, Sample } from '../../warehouse/inspect/types.ts';
 import { valueAsText } from './rows.ts';
@@ -164,10 +165,4 @@ function fitted(blocks: string[][], room: number): string[] {
     }
   }
   return omitted > 0 ? [...lines, '', `No room is left for ${plural(omitted, 'more table')}.`] : lines;
-}
-
-function separated(blocks: string[][]): string[] {
-  return blocks
-    .filter((block) => block.length > 0)
-    .flatMap((block, index) => (index > 0 ? ['', ...block] : block));
 }

@@ -1,4 +1,5 @@
 import { markdownCode, mermaidLabel, oneLine } from '../../app/text/escape.ts';
+import { separated } from '../../app/text/lines.ts';
 import type { ColumnDiff } from '../../check/diff/columns.ts';
 import type { Diff, LinkChange, LostTable } from '../../check/diff/index.ts';
 import { type Move, NEVER } from '../../check/diff/moves.ts';
@@ -61,9 +62,7 @@ export function diffAsMarkdown(compared: Compared): string[] {
     drawing(compared),
     ...details,
   ];
-  return blocks
-    .filter((block) => block.length > 0)
-    .flatMap((block, index) => (index > 0 ? ['', ...block] : block));
+  return separated(blocks);
 }
 
 function bullets(items: string[], most: number, characters: number): string[] {

@@ -1,9 +1,7 @@
 import type { Picture } from '../../app/review/graph.ts';
 import { dotString, mermaidLabel } from '../../app/text/escape.ts';
 import { append, type Edge, type Node } from '../../manifest/graph.ts';
-
-/** Deeper than this, a branch goes on as a tree of its own, so that a long chain stays readable. */
-const DEEPEST = 16;
+import { type Branch, drawTrees } from './tree.ts';
 
 function byGroup(nodes: Node[]): Map<string, Node[]> {
   const groups = new Map<string, Node[]>();
@@ -23,34 +21,11 @@ function gateLabel(type: string): string {
 
 /** From the roots down. A transform with several upstreams is opened under the first only. */
 export function asTree({ nodes, edges, gates }: Picture): string[] {
-  const below = new Map<Node, Edge[]>();
-  for (const edge of edges) append(below, edge.from, edge);
+  const below = new Map<string, Branch[]>();
+  for (const edge of edges) append(below, edge.from.id, { name: edge.to.id, remarks: [labelOf(edge)] });
   const fed = new Set(edges.map(({ to }) => to));
-  const tops = nodes.filter((node) => !fed.has(node));
-  const opened = new Set(tops);
-  const lines: string[] = [];
-  const open = (node: Node, indent: string) => {
-    const branches = below.get(node) ?? [];
-    for (const edge of branches) {
-      const isLast = edge === branches.at(-1);
-      const isRepeat = opened.has(edge.to);
-      const isCut = !isRepeat && below.has(edge.to) && indent.length >= DEEPEST * 4;
-      const remarks = [
-        labelOf(edge),
-        isRepeat && below.has(edge.to) ? 'see above' : '',
-        isCut ? 'see below' : '',
-      ];
-      const remark = remarks.filter(Boolean).join('; ');
-      lines.push(`${indent}${isLast ? '└── ' : '├── '}${edge.to.id}${remark && ` (${remark})`}`);
-      opened.add(edge.to);
-      if (isCut) tops.push(edge.to);
-      else if (!isRepeat) open(edge.to, indent + (isLast ? '    ' : '│   '));
-    }
-  };
-  for (const top of tops) {
-    lines.push(fed.has(top) ? `${top.id} (continued)` : top.id);
-    open(top, '');
-  }
+  const roots = nodes.filter((node) => !fed.has(node)).map(({ id }) => id);
+  const lines = drawTrees(roots, below, '; ');
   if (gates.length > 0) lines.push('');
   for (const { from, to, type } of gates) lines.push(`${to} has a gate on ${from} (${type})`);
   return lines;

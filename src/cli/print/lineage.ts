@@ -1,9 +1,7 @@
 import type { LineageResult, Step } from '../../app/review/lineage.ts';
 import { mermaidLabel } from '../../app/text/escape.ts';
 import { append } from '../../manifest/graph.ts';
-
-/** Deeper than this, a branch goes on as a tree of its own, so that a long chain stays readable. */
-const DEEPEST = 16;
+import { type Branch, drawTrees } from './tree.ts';
 
 export function lineageAsText({ column, used_by, unknown, details }: LineageResult): string[] {
   const { upstream, downstream, ends, reasons } = details;
@@ -23,37 +21,14 @@ export function lineageAsText({ column, used_by, unknown, details }: LineageResu
 
 /** `far` is the end of each step that leads away from the root. A column is opened only once. */
 function asTree(root: string, steps: Step[], far: 'from' | 'to', ends: Map<string, string>): string[] {
-  const branchesAt = new Map<string, Step[]>();
-  for (const step of steps.toSorted((one, other) => (one[far] < other[far] ? -1 : 1)))
-    append(branchesAt, far === 'from' ? step.to : step.from, step);
-  const tops = [root];
-  const opened = new Set(tops);
-  const lines: string[] = [];
-  const open = (column: string, indent: string) => {
-    const branches = branchesAt.get(column) ?? [];
-    for (const step of branches) {
-      const name = step[far];
-      const isLast = step === branches.at(-1);
-      const isRepeat = opened.has(name) && branchesAt.has(name);
-      const isCut = !isRepeat && branchesAt.has(name) && indent.length >= DEEPEST * 4;
-      const remarks = [
-        ends.get(name),
-        step.unchanged && 'unchanged',
-        isRepeat && 'see above',
-        isCut && 'see below',
-      ];
-      const remark = remarks.filter(Boolean).join(', ');
-      lines.push(`${indent}${isLast ? '└── ' : '├── '}${name}${remark && ` (${remark})`}`);
-      opened.add(name);
-      if (isCut) tops.push(name);
-      else if (!isRepeat) open(name, indent + (isLast ? '    ' : '│   '));
-    }
-  };
-  for (const top of tops) {
-    if (top !== root) lines.push(`${top} (continued)`);
-    open(top, '');
+  const below = new Map<string, Branch[]>();
+  for (const step of steps.toSorted((one, other) => (one[far] < other[far] ? -1 : 1))) {
+    const name = step[far];
+    const remarks = [ends.get(name), step.unchanged && 'unchanged'];
+    append(below, far === 'from' ? step.to : step.from, { name, remarks });
   }
-  return lines;
+  // The root is printed once, above both directions.
+  return drawTrees([root], below, ', ').slice(1);
 }
 
 export function lineageAsMermaid(result: LineageResult): string[] {

@@ -1,6 +1,7 @@
 // dbt fills in `env_var` before it writes its manifest. To keep those values out of the new project, each setting is
 // held against the Jinja in the files that it may have come from.
 import { join } from 'node:path';
+import { memoize } from '../../manifest/memoize.ts';
 import type { DbtProject } from '../dbt/project.ts';
 import type { DbtNode, DbtResource, DbtSource } from '../dbt/types.ts';
 import type { Yaml } from '../draft.ts';
@@ -47,13 +48,7 @@ interface Written {
   text: string;
 }
 
-const tracers = new WeakMap<DbtProject, EnvTracer>();
-
-export function tracerOf(dbt: DbtProject): EnvTracer {
-  const tracer = tracers.get(dbt) ?? new EnvTracer(dbt);
-  tracers.set(dbt, tracer);
-  return tracer;
-}
+export const tracerOf = memoize((dbt: DbtProject) => new EnvTracer(dbt));
 
 export class EnvTracer {
   readonly #dbt: DbtProject;

@@ -1,5 +1,6 @@
 // What a node's Jinja can reach through its macros, and so what dbt may have baked into its compiled SQL.
 import { append } from '../../manifest/graph.ts';
+import { memoize } from '../../manifest/memoize.ts';
 import type { DbtProject } from '../dbt/project.ts';
 import type { DbtMacro, DbtNode } from '../dbt/types.ts';
 import { isMapping } from '../metadata/values.ts';
@@ -34,11 +35,7 @@ interface Index {
   vars: Map<string, string>;
 }
 
-const indexes = new WeakMap<DbtProject, Index>();
-
-function indexOf(dbt: DbtProject): Index {
-  const known = indexes.get(dbt);
-  if (known) return known;
+const indexOf = memoize((dbt: DbtProject): Index => {
   const index: Index = { macros: new Map(), scans: new Map(), vars: new Map() };
   const dispatched = new RegExp(`^(default|postgres|${dbt.dialect})__`);
   for (const macro of Object.values(dbt.manifest.macros)) {
@@ -52,9 +49,8 @@ function indexOf(dbt: DbtProject): Index {
     const text = JSON.stringify(value) ?? '';
     if (/\{[{%]/.test(text)) index.vars.set(name, `${index.vars.get(name) ?? ''} ${text}`);
   }
-  indexes.set(dbt, index);
   return index;
-}
+});
 
 /** dbt's own macros read neither the environment nor the clock, and those that query are known by name. */
 function isBuiltIn({ manifest }: DbtProject, { package_name }: DbtMacro): boolean {

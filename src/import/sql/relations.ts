@@ -1,5 +1,6 @@
 // Finds the table that a `ref`, a `source` or a name in compiled SQL means, and writes what reads it.
 import { append } from '../../manifest/graph.ts';
+import { memoize } from '../../manifest/memoize.ts';
 import { rulesOf, type Token } from '../../sql/index.ts';
 import { ADAPTERS } from '../dbt/adapters.ts';
 import type { DbtProject } from '../dbt/project.ts';
@@ -22,12 +23,9 @@ interface Index {
   byTable: Map<string, Relation[]>;
 }
 
-const indexes = new WeakMap<DbtProject, Index>();
 const keyOf = (parts: (string | null | undefined)[]) => parts.join('\0').toLowerCase();
 
-function indexOf(dbt: DbtProject): Index {
-  const known = indexes.get(dbt);
-  if (known) return known;
+const indexOf = memoize((dbt: DbtProject): Index => {
   const index: Index = { byRef: new Map(), bySource: new Map(), byTable: new Map() };
   for (const node of Object.values(dbt.manifest.nodes)) {
     if (!isModelSnapshotOrSeed(node)) continue;
@@ -38,9 +36,8 @@ function indexOf(dbt: DbtProject): Index {
     append(index.bySource, `${source.source_name}\0${source.name}`, source);
     append(index.byTable, keyOf([source.database, source.schema, source.identifier]), source);
   }
-  indexes.set(dbt, index);
   return index;
-}
+});
 
 /** Of several that match, the one that dbt linked the reader to. */
 function chosen(reader: DbtNode, candidates: Relation[] = []): Relation | undefined {

@@ -1,24 +1,18 @@
 // Whose intervals limit whose.
 import { append, type Graph, type Node, usesIntervals } from '../../manifest/graph.ts';
+import { memoize } from '../../manifest/memoize.ts';
 
 interface Index {
   writers: Map<string, Node[]>;
   relays: Set<Node>;
 }
 
-const indexes = new WeakMap<Graph, Index>();
-
-function indexOf(graph: Graph): Index {
-  let index = indexes.get(graph);
-  if (!index) {
-    const writers = new Map<string, Node[]>();
-    const hasIntervals = graph.nodes.some(({ transform }) => usesIntervals(transform));
-    for (const node of graph.nodes) for (const table of node.transform.writes) append(writers, table, node);
-    index = { writers, relays: hasIntervals ? findRelays(graph, writers) : new Set() };
-    indexes.set(graph, index);
-  }
-  return index;
-}
+const indexOf = memoize((graph: Graph): Index => {
+  const writers = new Map<string, Node[]>();
+  const hasIntervals = graph.nodes.some(({ transform }) => usesIntervals(transform));
+  for (const node of graph.nodes) for (const table of node.transform.writes) append(writers, table, node);
+  return { writers, relays: hasIntervals ? findRelays(graph, writers) : new Set() };
+});
 
 export function writersOf(graph: Graph, table: string): Node[] {
   return indexOf(graph).writers.get(table) ?? [];

@@ -1,5 +1,6 @@
 // The `profiles.yml` in the dbt project. The one in the user's home folder is never opened.
 import { join } from 'node:path';
+import { memoize } from '../../../manifest/memoize.ts';
 import type { DbtProject } from '../../dbt/project.ts';
 import type { Yaml } from '../../draft.ts';
 import { readYaml } from '../dbt-files.ts';
@@ -16,13 +17,7 @@ interface Profile {
   others: string[];
 }
 
-const profiles = new WeakMap<DbtProject, Profile>();
-
-export function profileOf(dbt: DbtProject): Profile {
-  const profile = profiles.get(dbt) ?? readProfile(dbt);
-  profiles.set(dbt, profile);
-  return profile;
-}
+export const profileOf = memoize(readProfile);
 
 function readProfile(dbt: DbtProject): Profile {
   const profile = mappingOf(readYaml(join(dbt.dir, 'profiles.yml'))[String(dbt.settings.profile)]);

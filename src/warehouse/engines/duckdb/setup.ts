@@ -4,7 +4,7 @@ import { Unavailable } from '../../../diagnostics/failure.ts';
 import { namesService } from '../../../manifest/duckdb-path.ts';
 import type { SetupStatement } from '../../../manifest/setup-sql.ts';
 import { quoteLiteral } from '../../../sql/index.ts';
-import { SqlError } from '../../errors.ts';
+import { unlessRefused } from '../../errors.ts';
 import { runSetup } from '../../setup.ts';
 import { lockedError } from './errors.ts';
 import type { DuckDbSession } from './session.ts';
@@ -47,10 +47,6 @@ export class DuckDbSetup {
       session.connection.closeSync();
     }
   }
-}
-
-function unlessRefused(cause: unknown): void {
-  if (!(cause instanceof SqlError)) throw cause;
 }
 
 /** DuckDB would look for a relative file in the process's folder, and create an empty one there. */

@@ -1,6 +1,6 @@
 // What each of Trino's connectors can do, and how to ask it about a table.
 import { nameParts, quoteIdentifier, quoteLiteral, readScript, tableClauses } from '../../../sql/index.ts';
-import { SqlError } from '../../errors.ts';
+import { SqlError, unlessRefused } from '../../errors.ts';
 import type { Abilities, Catalogs } from '../../publish/staged/catalogs.ts';
 import type { StagedSession } from '../../publish/staged/session.ts';
 import { scalar } from '../../session.ts';
@@ -144,12 +144,9 @@ export class TrinoCatalogs implements Catalogs {
 
   async pruneByJoins(table: string): Promise<void> {
     const catalog = quoteIdentifier(this.#parts(table)[0], 'trino');
-    try {
-      await this.#session.run(`set session ${catalog}.dynamic_filtering_wait_timeout = '30s'`);
-    } catch (cause) {
-      // Access control may forbid it, which costs only time.
-      if (!(cause instanceof SqlError)) throw cause;
-    }
+    const setting = `set session ${catalog}.dynamic_filtering_wait_timeout = '30s'`;
+    // Access control may forbid it, which costs only time.
+    await this.#session.run(setting).catch(unlessRefused);
   }
 
   sameOrNull = sameKey;
