@@ -66,6 +66,7 @@ test.each<[string, string | Buffer, string | RegExp]>([
   ['mixed line ends', CLEAN.replace('\n', '\r\n'), 'line ends'],
   ['empty rows', `\n,,\n${CLEAN.replace('Ann', '\n  \n,,\nAnn')},,\n\n`, 'empty rows'],
   ['spaces after the delimiters', CLEAN.replaceAll(',', ', '), 'spaces'],
+  ['a code fence', `\`\`\`csv\n${CLEAN}\`\`\`\n`, 'code fence'],
   ['a title', `Accounts\n${CLEAN}`, 'the header is on line 2, under the title "Accounts"'],
   ['a title from a spreadsheet', semicolons(`Accounts,,\n,,\n${CLEAN}`), 'line 3'],
   ['a title with a comma', `Accounts, 2026\n${semicolons(CLEAN)}`, 'line 2'],
@@ -125,6 +126,12 @@ test.each([
 
 test.each<[string, Partial<Seed>, RegExp, number | undefined]>([
   ['a;x\nk;12\nl;1.234\n', {}, /decimals or thousands/, 3],
+  ['x;y\n1,500;1,234.5\n3;1.234,5\n', {}, /"1,500".* decimals or thousands/, 2],
+  ['x;y;z\n1,500;1,234.5;1,5\n3;1;1\n', {}, /"1,500".* decimals or thousands/, 2],
+  ['x;y\n52.520;1.234,5\n', {}, /decimals or thousands/, 2],
+  ['x;y\n555 123 456;1 234,5\n', {}, /or be text/, 2],
+  ['a,b\n1,2\n3,x\0\n', {}, /NUL/, 3],
+  ['a\0\n\0b\0\n\0', {}, /as utf-8/, undefined],
   ['x\n4.11111E+15\n', {}, /long id/, 2],
   ['x\n0.5\n9007199254740993\n', {}, /more digits/, 3],
   ['x\n1.0\n9007199254740993.0\n', {}, /more digits/, 3],
@@ -169,6 +176,16 @@ test.each<[string, Partial<Seed>, string]>([
   ['x\n13/01/26\n', { options: { dateformat: '%d/%m/%Y' } }, '%d/%m/%y'],
 ])('for %j with %j, the advice is %s', async (content, settings, advice) => {
   expect((await problemOf(content, settings)).help).toContain(advice);
+});
+
+test.each([
+  ['1,500', '1,234.5'],
+  ['1.500', '1.234,5'],
+  ['1\u00a0500', '1\u00a0234,5'],
+])('reads %s as thousands where another column has %s', async (quantity, amount) => {
+  const { table, assumed } = await load(`quantity;amount\n12;${amount}\n${quantity};3\n`);
+  expect(table[0]).toEqual({ name: 'quantity', type: 'BIGINT', cells: ['12', '1500'] });
+  expect(assumed).toContain(`"${quantity}" in quantity is 1500`);
 });
 
 test('takes names for a file without a header, and words for missing values', async () => {

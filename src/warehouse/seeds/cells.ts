@@ -13,6 +13,8 @@ import { putInYaml, SeedProblem, type SeedWarning } from './problem.ts';
 export const CELLS = 'temp.main._etlcraft_cells';
 export const IS_FIRST_ROW = `rowid = (select min(rowid) from ${CELLS})`;
 const SPACE = String.raw`\s\v\pZ\x{feff}`;
+/** Around text that was copied from Markdown. The first line end is kept, so that lines keep their numbers. */
+const CODE_FENCE = /^```\w*([\r\n].*\n)```\s*$/s;
 
 /** A file that has been split into `CELLS`. Whatever reads it further adds to `assumed` and `warnings`. */
 export interface Cells extends Layout {
@@ -32,7 +34,8 @@ export const trimmed = (cell: string) => `regexp_replace(${cell}, '^[${SPACE}]+|
 /** Has DuckDB split the file, and takes out the header, the empty rows and the words for null. */
 export async function readCells(duckDb: Session, seed: Seed, bytes: Buffer): Promise<Cells> {
   const decoded = decodeSeed(seed, bytes);
-  const text = decoded.replace(/\r\n?/g, '\n');
+  const fenced = CODE_FENCE.exec(decoded)?.[1];
+  const text = (fenced ?? decoded).replace(/\r\n?/g, '\n');
   const layout = layoutOf(seed, text);
   const body = text.replace(new RegExp(`^(?:[^\\n]*\\n){${layout.skip}}`), '');
   const fields = Array.from({ length: layout.width }, (_, index) => `c${index}`);
@@ -46,6 +49,7 @@ export async function readCells(duckDb: Session, seed: Seed, bytes: Buffer): Pro
   const assumed = [
     markedEncoding(bytes) && `the text is ${markedEncoding(bytes)}, by its byte order mark`,
     decoded.includes('\r') && 'CRLF and CR are line ends',
+    fenced && 'the code fence is no data',
     layout.title && `the header is on line ${layout.skip + 1}, under the title ${layout.title}`,
     (emptyRows || hasBlankLines) && 'empty rows are no data',
   ].filter((remark) => typeof remark === 'string');

@@ -28,6 +28,10 @@ export function decodeSeed(seed: Seed, bytes: Buffer): string {
   const encoding = markedEncoding(bytes) ?? (stated === 'latin-1' ? 'windows-1252' : stated);
   const text = decode(bytes, encoding);
   if (text !== undefined && !text.includes('\0')) return text;
+  // UTF-16 would have a NUL in its first line, or straight after it.
+  const [, ...later] = text?.slice(0, text.indexOf('\0')).split('\n') ?? [];
+  if (later.join('') !== '')
+    throw new SeedProblem(`Line ${later.length + 1} holds a NUL character.`, 'Remove it.', later.length + 1);
   const yaml = `options: {encoding: ${bytes.includes(0) ? 'utf-16' : 'latin-1'}}`;
   throw new SeedProblem(
     `${seed.file} cannot be read as ${stated} text${text === undefined ? '' : ': it holds a NUL character'}.`,

@@ -1,4 +1,5 @@
-import { CELLS, literal } from './cells.ts';
+import { scalar } from '../session.ts';
+import { CELLS, type Cells, literal } from './cells.ts';
 import { matches, type Reading, type TextColumn } from './column.ts';
 
 export const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
@@ -16,9 +17,13 @@ const ROUNDED_ID = /^\d(\.\d{1,5})?E\+(1[1-9]|2\d)$/;
 /** The decimal sign and the thousands separator, of each way to write numbers. */
 const CONVENTIONS = ['.', ',', '.,', ',.', '. ', ', ', ".'", ",'"];
 
-function reading(value: string, decimal: string, thousands = ''): Reading {
+function separatorPattern(thousands: string): string {
   const escaped = thousands.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
-  const separator = /^\s$/.test(thousands) ? String.raw`[\s\p{Zs}]` : escaped.replace("'", "['’]");
+  return /^\s$/.test(thousands) ? String.raw`[\s\p{Zs}]` : escaped.replace("'", "['’]");
+}
+
+function reading(value: string, decimal: string, thousands = ''): Reading {
+  const separator = separatorPattern(thousands);
   const grouped = thousands && String.raw`|[1-9]\d{0,2}(${separator}\d{3})+`;
   const pattern = new RegExp(String.raw`^[+-]?(\d+${grouped})([${decimal}]\d+)?(e[+-]?\d+)?$`, 'iu');
   const digits = thousands ? `regexp_replace(${value}, ${literal(separator)}, '', 'g')` : value;
@@ -27,6 +32,22 @@ function reading(value: string, decimal: string, thousands = ''): Reading {
       when ${matches(value, NOT_FINITE)} then ${value} end`,
     yaml: `options: {decimal_separator: "${decimal}"${thousands && `, thousands: "${thousands}"`}}`,
   };
+}
+
+/** The convention that a value such as 1,234.5 shows, in any column, unless one such as 1,5 contradicts it. */
+async function conventionOfFile({ duckDb, names }: Cells): Promise<string | undefined> {
+  const has = (pattern: string) => {
+    const tests = names.map((_, index) => matches(`c${index}`, new RegExp(`^-?${pattern}$`, 'u')));
+    return scalar(duckDb, `select 1 from ${CELLS} where ${tests.join(' or ')} limit 1`);
+  };
+  const shown: string[] = [];
+  for (const signs of CONVENTIONS.filter(({ length }) => length === 2)) {
+    const separator = separatorPattern(signs.charAt(1));
+    if (!(await has(String.raw`[1-9]\d{0,2}(${separator}\d{3})+[${signs.charAt(0)}]\d+`))) continue;
+    if (await has(String.raw`(0${separator}\d+|\d+${separator}(\d\d?|\d{4,}))`)) return undefined;
+    shown.push(signs);
+  }
+  return shown.length === 1 ? shown[0] : undefined;
 }
 
 /** SQL for the values as SQL writes numbers. Null where the YAML's convention, or else SQL's, does not fit. */
@@ -59,16 +80,27 @@ export async function readNumbers(column: TextColumn, isDeclared: boolean): Prom
   if (!odd && !other) return value;
   if (!only)
     throw column.problem(doubted, 'is a number with a symbol, or unlike the others', 'Write it as -1234.5');
-  if (other || isStated)
-    throw column.ambiguity(doubted, 'has a sign that may mark decimals or thousands', readings);
   // 555 123 456 may be a telephone number, and "1,5" among commas a list.
   const mayBeText = (await column.find(`contains(${only.sql}, '.')`))
     ? cells.delimiter === ',' && only.yaml === reading(value, ',').yaml
     : await column.find(matches(value, /\d[.\p{Zs}]\d/u));
-  if (!isDeclared && (mayBeText || (await column.find(matches(only.sql, CODE)))))
+  const settled = !isStated && (other || mayBeText) ? await readingOfFile(column, text) : undefined;
+  if (!settled && (other || isStated))
+    throw column.ambiguity(doubted, 'has a sign that may mark decimals or thousands', readings);
+  const { sql } = settled ?? only;
+  if (!isDeclared && ((mayBeText && !settled) || (await column.find(matches(sql, CODE)))))
     throw column.ambiguity(doubted, 'may be a number with separators, or be text', readings);
-  await column.assume(only.sql);
-  return only.sql;
+  await column.assume(sql);
+  return sql;
+}
+
+/** Settles 1,500 by the way that the rest of the file is written. */
+async function readingOfFile(column: TextColumn, text: string): Promise<Reading | undefined> {
+  // Without a small number beside them, 52.520 and 555 123 456 may be a latitude and a telephone number.
+  if (!(await column.find(matches(column.value, /^-?\d{1,3}$/)))) return undefined;
+  const signs = await conventionOfFile(column.cells);
+  if (!signs) return undefined;
+  return (await column.fitting([reading(text, signs.charAt(0), signs.charAt(1))]))[0];
 }
 
 /** The type that keeps these numbers as they are. */
