@@ -84,7 +84,14 @@ test('only its own folder and the registry know an engine', () => {
     ),
   ).toEqual([]);
 
-  const comparesName = /([!=]== |case |includes\()'(duckdb|postgres|trino|snowflake|bigquery|redshift)'/;
+  const name = "'(duckdb|postgres|trino|snowflake|bigquery|redshift)'";
+  const comparesName = new RegExp(
+    [
+      String.raw`([!=]==\s+|case |\.(includes|has|startsWith|endsWith)\()${name}`,
+      String.raw`${name}\s+([!=]==|in )`,
+      String.raw`${name}[^[\]]*\]\)?\.(includes|has)\(`,
+    ].join('|'),
+  );
   const mayCompare = (file) => /^(warehouse.engines|sql.dialects)/.test(file);
   const offenders = sources.filter(({ file, text }) => !mayCompare(file) && comparesName.test(text));
   expect(offenders.map(({ file }) => file)).toEqual([]);

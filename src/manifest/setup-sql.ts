@@ -1,6 +1,14 @@
 // A target's `setup`: SQL that prepares each session of the warehouse.
 import { UsageError } from '../diagnostics/failure.ts';
-import { type Dialect, readScript, type Statement, tokenAt, wordsIn } from '../sql/index.ts';
+import {
+  type Dialect,
+  escapedWithin,
+  readScript,
+  type Statement,
+  secretsIn,
+  tokenAt,
+  wordsIn,
+} from '../sql/index.ts';
 import { type Env, envExpressions, isPlain, withEnv } from '../template/index.ts';
 import type { Setup } from './types.ts';
 
@@ -21,12 +29,6 @@ export const NO_SETUP: SetupSql = { statements: [], secrets: new Set() };
 
 /** Starts the name that stands for an `env` expression while its value is not known. */
 export const UNKNOWN_VALUE = '_env__';
-
-const TYPED_SECRETS = [
-  /\b\w*(?:secret|password|passphrase|token|key|key_id|connection_string)\s*(?:=|\bto\b)?\s*'((?:[^']|'')+)'/gi,
-  /\b\w*(?:password|passwd|pwd|token)=([^\s'&;]+)/gi,
-  /:\/\/[^:/@\s']*:([^\s']+)@/g,
-];
 
 /** Fills in the environment's values. Throws `UsageError` if one is missing, or makes SQL that has no place here. */
 export function resolveSetup({ dialect, target }: Pick<Setup, 'dialect' | 'target'>, env: Env): SetupSql {
@@ -50,9 +52,7 @@ export function withoutValues(entry: string): string {
 
 /** What looks like a password or a key, and was typed in and not taken from the environment. */
 export function typedSecrets(entry: string): string[] {
-  const text = withoutValues(entry);
-  const found = TYPED_SECRETS.flatMap((pattern) => [...text.matchAll(pattern)]);
-  return found.map(([, secret = '']) => secret).filter((secret) => !secret.includes(UNKNOWN_VALUE));
+  return secretsIn(withoutValues(entry)).filter((secret) => !secret.includes(UNKNOWN_VALUE));
 }
 
 interface Problem {
@@ -130,9 +130,8 @@ function withValues(entry: string, dialect: Dialect, env: Env, secrets: Set<stri
 }
 
 function escaped(value: string, token: string, expression: string): string {
-  if (token.startsWith('"')) return value.replaceAll('"', '""');
-  if (token.startsWith("'")) return value.replaceAll("'", "''");
-  if (/^e'/i.test(token)) return value.replace(/['\\]/g, '$&$&');
+  const quoted = escapedWithin(token, value);
+  if (quoted !== undefined) return quoted;
   if (isPlain(value)) return value;
   throw new UsageError(
     `in \`setup\`, ${expression} is not a number or a plain name, so it cannot go into SQL as it is`,

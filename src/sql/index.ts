@@ -2,6 +2,7 @@ export { findCalls } from './calls.ts';
 export { type ColumnChange, columnChanges } from './column-changes.ts';
 export { rulesOf } from './dialects/index.ts';
 export type { DialectRules } from './dialects/rules.ts';
+export { escapedWithin } from './lex/quotes.ts';
 export {
   columnsAfter,
   findColumn,
@@ -28,5 +29,15 @@ export { outputQuery, queryOf, rowQueries } from './output-query.ts';
 export { applyEdits, type Edit, type EditedSql, rewriteTables } from './rewrite.ts';
 export { readScript } from './script.ts';
 export { NO_TRANSACTION_HELP, refusedInTransaction } from './statements/transactions.ts';
-export { assignments, type Properties, tableClauses, withClause, withoutLocations } from './table-clauses.ts';
+export {
+  assignments,
+  comparableProperty,
+  type Properties,
+  propertyValue,
+  tableClauses,
+  withClause,
+  withoutLocations,
+} from './table-clauses.ts';
+export { secretsIn } from './text/secrets.ts';
+export { isTypeName } from './text/type-name.ts';
 export type * from './types.ts';

@@ -3,6 +3,7 @@ import { rulesOf } from './dialects/index.ts';
 import { quotedValue } from './lex/quotes.ts';
 import { tokensIn } from './lex/tokenizer.ts';
 import type { Tokens } from './lex/tokens.ts';
+import { quoteLiteral } from './names/identifiers.ts';
 import type { Dialect, Span } from './types.ts';
 
 /** By name in lower case. The values are SQL. */
@@ -10,6 +11,9 @@ export type Properties = Record<string, string>;
 
 /** The properties that say where a table's files are, which no two tables may share. */
 export const LOCATIONS = ['location', 'external_location', 'data_location', 'storage_schema'];
+
+/** YAML takes the quotes off `'ORC'`, so text is SQL only if it still looks like it. */
+const LOOKS_LIKE_SQL = /^(?:'|array\s*\[|map\s*\(|(?:\d+(?:\.\d+)?|true|false)$)/i;
 
 interface TableClauses {
   /** Its columns may say more than their names and types, which a copy of the table would lose. */
@@ -76,4 +80,13 @@ export function assignments(properties: Properties): string {
 /** Empty if there are none. */
 export function withClause(properties: Properties): string {
   return Object.keys(properties).length === 0 ? '' : `with (${assignments(properties)})`;
+}
+
+export function propertyValue(text: string): string {
+  return LOOKS_LIKE_SQL.test(text) ? text : quoteLiteral(text, 'trino');
+}
+
+/** The engine prints a value in a spelling of its own, and fills in the default order of a sort. */
+export function comparableProperty(value = ''): string {
+  return value.replace(/ asc nulls first|\s/gi, '').toLowerCase();
 }

@@ -1,7 +1,7 @@
 // Reads a transform's `columns`. Whether they exist is for `check` and runs to say.
 import { listed } from '../../diagnostics/words.ts';
 import type { DeclaredColumn, Transform } from '../../manifest/types.ts';
-import { type Naming, quoteColumn, tableName } from '../../sql/index.ts';
+import { isTypeName, type Naming, quoteColumn, tableName } from '../../sql/index.ts';
 import type { ColumnYaml, TestYaml, TransformYaml } from '../load/config.ts';
 import type { Path, YamlFile } from '../load/yaml.ts';
 
@@ -15,7 +15,6 @@ export interface TypedTest {
 
 /** Splits at the last dot that is outside quotes. */
 const QUALIFIED = /^(.+)\.("(?:[^"]|"")+"|`[^`]+`|[^."`]+)$/s;
-const QUOTED = /"[^"\\]*"|'[^'\\]*'|`[^`\\]*`/g;
 
 export function readColumns(yaml: Yaml, transform: Transform, naming: Naming) {
   const columns = new Map<string, DeclaredColumn>();
@@ -66,18 +65,9 @@ function columnNamed(
   return yaml.reportAt(place, `this transform does not write ${table}`, help);
 }
 
-/** Only the engine knows its types. This makes sure that the text cannot reach beyond a CAST. */
 function readType(yaml: Yaml, path: Path, typed: string): DeclaredColumn['type'] {
   const sql = typed.trim();
-  const signs = sql.replace(QUOTED, 'x').replace(/(?<=,\s*)-(?=\d)/g, '');
-  let depth = 0;
-  let isType = /^\p{L}[\p{L}\p{N}_\s.,:()<>[\]]*$/u.test(signs);
-  for (const sign of signs) {
-    if ('(<['.includes(sign)) depth++;
-    if (')>]'.includes(sign)) depth--;
-    if (depth < 0 || (depth === 0 && sign === ',')) isType = false;
-  }
-  if (isType && depth === 0) return { sql, place: yaml.place(path) };
+  if (isTypeName(sql)) return { sql, place: yaml.place(path) };
   const help = 'Write one type, as in a CAST. Put one with a comma in quotes: "decimal(10, 2)".';
   return yaml.report(path, `\`${sql}\` is not an SQL type`, help);
 }

@@ -1,11 +1,9 @@
 // `properties`: what Trino's WITH says of a query's table.
 import type { Materialization } from '../../manifest/types.ts';
-import { type Properties, quoteLiteral, readScript, tableClauses } from '../../sql/index.ts';
+import { type Properties, propertyValue, quoteLiteral, readScript, tableClauses } from '../../sql/index.ts';
 import type { PropertyYaml, TransformYaml } from '../load/config.ts';
 import type { YamlFile } from '../load/yaml.ts';
 
-/** YAML takes the quotes off `'ORC'`, so text is SQL only if it still looks like it. */
-const LOOKS_LIKE_SQL = /^(?:'|array\s*\[|map\s*\(|(?:\d+(?:\.\d+)?|true|false)$)/i;
 const NAME = /^[a-z_][a-z\d_]*$/;
 
 /** With their values as SQL. Those that cannot apply are reported. */
@@ -54,8 +52,7 @@ export function readProperties(
 
 function asSql(value: PropertyYaml): string {
   if (Array.isArray(value)) return `ARRAY[${value.map((item) => quoteLiteral(item, 'trino')).join(', ')}]`;
-  const text = String(value).trim();
-  return LOOKS_LIKE_SQL.test(text) ? text : quoteLiteral(text, 'trino');
+  return propertyValue(String(value).trim());
 }
 
 function isOneValue(value: string): boolean {

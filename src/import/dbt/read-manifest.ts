@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { messageOf, UsageError } from '../../diagnostics/failure.ts';
+import { asksForNoRows, readsEmptied } from '../../sql/text/dbt.ts';
 import { isMapping } from '../metadata/values.ts';
 import { damagedPart } from './shape.ts';
 import type { DbtManifest, DbtNode } from './types.ts';
@@ -58,10 +59,8 @@ function checkCompiled(file: string, { nodes }: DbtManifest, remedy: string): vo
     throw new UsageError(`${file} holds no compiled SQL: dbt only parsed the project`, remedy);
   }
   const isEmptied = ({ compiled_code, raw_code, depends_on }: DbtNode) =>
-    !raw_code.includes('where false limit 0') &&
-    depends_on.nodes?.some((id) =>
-      compiled_code?.includes(`(select * from ${nodes[id]?.relation_name} where false limit 0)`),
-    );
+    !asksForNoRows(raw_code) &&
+    depends_on.nodes?.some((id) => readsEmptied(compiled_code ?? '', String(nodes[id]?.relation_name)));
   if (models.some(isEmptied)) {
     throw new UsageError(`${file} was compiled with --empty, so its SQL reads no rows`, remedy);
   }

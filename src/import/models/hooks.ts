@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readScript, rowQueries, rulesOf, type Script, tokensOf } from '../../sql/index.ts';
+import { isBlankOrOpensComment, mayAlterRows } from '../../sql/lex/guesses.ts';
 import type { DbtProject } from '../dbt/project.ts';
 import { readText } from '../dbt/read-manifest.ts';
 import type { DbtHook, DbtNode } from '../dbt/types.ts';
@@ -12,8 +13,6 @@ import { translateText } from '../sql/index.ts';
 import { piecesOf } from '../sql/jinja.ts';
 import { hasEnvInSettings, macrosNamed, reachOf } from '../sql/reach.ts';
 import { HELD_BACK, setSqlAside } from './placeholder.ts';
-
-const CHANGES_ROWS = /(?<![a-z])(delete|update|insert|merge|truncate|alter|drop|revoke|policy|mask)/i;
 
 type Outcome = { sql: string } | { problem: string; help: string; written?: string };
 
@@ -76,7 +75,7 @@ function pauseOrHoldBack(
 function mayChangeRows(dbt: DbtProject, jinja: string): boolean {
   const texts = new Set([jinja]);
   for (const text of texts) {
-    if (CHANGES_ROWS.test(text)) return true;
+    if (mayAlterRows(text)) return true;
     for (const [name] of text.matchAll(/\w+(?=\s*\()/g)) {
       for (const macro of macrosNamed(dbt, name)) texts.add(macro.macro_sql);
     }
@@ -179,6 +178,6 @@ export function terminated({ dialect }: DbtProject, sql: string): string {
   const masked = sql.replace(/(?<!\\)\{\{.*?\}\}+/gs, (tag) => 'x'.repeat(tag.length));
   const last = tokensOf(masked, dialect).at(-1);
   if (!last || last.text === ';') return sql;
-  const isPlain = !/\{\{[!/]/.test(sql.slice(last.start)) && /^\s*(--|\/\*|$)/.test(sql.slice(last.end));
+  const isPlain = !/\{\{[!/]/.test(sql.slice(last.start)) && isBlankOrOpensComment(sql.slice(last.end));
   return isPlain ? `${sql.slice(0, last.end)};${sql.slice(last.end)}` : `${sql}\n;`;
 }

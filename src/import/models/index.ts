@@ -3,6 +3,7 @@
 import { posix } from 'node:path';
 import { listed } from '../../diagnostics/words.ts';
 import { DAY } from '../../schedule/time.ts';
+import { datesIn } from '../../sql/text/dbt.ts';
 import type { DbtProject } from '../dbt/project.ts';
 import { isModelOrSnapshot } from '../dbt/read-manifest.ts';
 import type { DbtNode } from '../dbt/types.ts';
@@ -67,10 +68,7 @@ function addSql(
 /** Or the day before or after, as in another time zone. */
 function holdsDateOfCompiling({ manifest }: DbtProject, sql: string): boolean {
   const compiled = Date.parse(manifest.metadata.generated_at);
-  const dates = [...sql.matchAll(/(\d{4})-?(\d\d)-?(\d\d)/g)].map(([, ...parts]) =>
-    Date.parse(parts.join('-')),
-  );
-  return dates.some((date) => Math.abs(date - compiled) < 2 * DAY);
+  return datesIn(sql).some((date) => Math.abs(date - compiled) < 2 * DAY);
 }
 
 function leaveForPerson(

@@ -1,5 +1,6 @@
 // dbt's compiled SQL, as one of our templates.
 import { type Dialect, type Token, tokensOf } from '../../sql/index.ts';
+import { withoutCtes } from '../../sql/text/dbt.ts';
 import type { DbtProject } from '../dbt/project.ts';
 import type { DbtNode } from '../dbt/types.ts';
 import { escapeBraces, joinParts } from './handlebars.ts';
@@ -9,12 +10,10 @@ import { findTable, inputIn, localNames, nameIn } from './relations.ts';
 export function withoutEphemerals({ compiled_code, extra_ctes = [] }: DbtNode): string | undefined {
   if (typeof compiled_code !== 'string') return undefined;
   if (extra_ctes.length === 0) return compiled_code;
-  const inlined = extra_ctes.map(({ sql }) => sql).join(', ');
-  const at = compiled_code.indexOf(inlined);
-  if (at < 0) return undefined;
-  const before = compiled_code.slice(0, at);
-  const after = compiled_code.slice(at + inlined.length);
-  return after.startsWith(', ') ? before + after.slice(2) : before.replace(/with\s*$/, '') + after.slice(1);
+  return withoutCtes(
+    compiled_code,
+    extra_ctes.map(({ sql }) => sql),
+  );
 }
 
 /** Names its tables as the rest of the project does. Strings and comments stay as they are. */

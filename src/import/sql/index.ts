@@ -1,3 +1,4 @@
+import { filtersOneBatch, hasPlaceholder } from '../../sql/text/dbt.ts';
 import type { DbtProject } from '../dbt/project.ts';
 import { FULL_REFRESH_COMMAND } from '../dbt/read-project.ts';
 import type { DbtNode } from '../dbt/types.ts';
@@ -21,9 +22,6 @@ const FROZEN: [Sign, string][] = [
   ['command', 'the command'],
   ['vars', 'variables'],
 ];
-
-/** What `star` and `union_relations` of dbt_utils give `dbt compile` in place of columns that they did not find. */
-const PLACEHOLDER = /\/\* No columns were returned|\bas _dbt_source_relation,\s*from\b/;
 
 const BOTH_FORMS = `With its table built, run \`dbt compile\` and \`${FULL_REFRESH_COMMAND}\`. Then import again with --full-refresh-manifest target/full/manifest.json.`;
 
@@ -60,7 +58,7 @@ function expand(dbt: DbtProject, node: DbtNode): Converted {
       'Run `dbt compile` with no selection, and import again. If dbt cannot build it either, delete it.',
     );
   }
-  if (PLACEHOLDER.test(node.compiled_code)) {
+  if (hasPlaceholder(node.compiled_code)) {
     return refused(
       'A macro found no columns while dbt compiled it, and left a placeholder that selects the wrong ones.',
       'Build its inputs with dbt, and compile again. Or import the manifest that `dbt build` leaves.',
@@ -87,7 +85,7 @@ function expand(dbt: DbtProject, node: DbtNode): Converted {
 
 /** `.render()` lifts the filter from one input. The manifest of a run holds the times of one batch. */
 function choosesInputs({ raw_code, compiled_code }: DbtNode): boolean {
-  return /\.render\s*\(/.test(raw_code) || / >= '\d{4}-[^']*\+00:00' and /.test(compiled_code ?? '');
+  return /\.render\s*\(/.test(raw_code) || filtersOneBatch(compiled_code ?? '');
 }
 
 function doubtAboutForms(

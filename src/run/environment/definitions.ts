@@ -5,6 +5,7 @@ import { type Graph, type Node, namingOf } from '../../manifest/graph.ts';
 import type { Transform } from '../../manifest/types.ts';
 import { type Prepared, prepare, type RenderContext } from '../../prepare/index.ts';
 import { findCalls, type Naming, outputQuery, readScript, type Statement } from '../../sql/index.ts';
+import { mayDefine } from '../../sql/lex/guesses.ts';
 import { asReplacement } from '../../sql/statements/replacement.ts';
 
 /** A table or view, or a macro or function, by the user's printed name. */
@@ -21,9 +22,6 @@ export interface Definition extends Readable {
   transform: Transform | undefined;
 }
 
-/** Spares reading the many scripts that cannot hold a definition. */
-const DEFINING_WORD = /view|macro|function/i;
-
 export const keyOf = ({ kind, name }: { kind: string; name: string }) => `${kind} ${name}`;
 
 export class Definitions {
@@ -39,12 +37,12 @@ export class Definitions {
   constructor(graph: Graph, context: RenderContext) {
     this.#naming = namingOf(graph.manifest);
     this.#context = context;
-    const macrosMayDefine = Object.values(graph.manifest.macros).some(({ sql }) => DEFINING_WORD.test(sql));
+    const macrosMayDefine = Object.values(graph.manifest.macros).some(({ sql }) => mayDefine(sql));
     for (const node of graph.nodes) {
       const { materialize, writes, templated, sql } = node.transform;
       const add = (kind: Readable['kind'], name: string) => this.#creators.set(keyOf({ kind, name }), node);
       if (materialize === 'view') add('table', writes[0] as string);
-      if (!DEFINING_WORD.test(sql) && !(templated && macrosMayDefine)) continue;
+      if (!mayDefine(sql) && !(templated && macrosMayDefine)) continue;
       const { script } = prepare({ ...node.transform, tests: [] }, context);
       for (const { table, creates } of script.writes) if (creates === 'view') add('table', table);
       for (const { routine } of script.routines) {

@@ -88,3 +88,11 @@ export function quotedValue(token: string): string {
     return digits === undefined ? '\\' : String.fromCodePoint(Number.parseInt(digits, 16));
   });
 }
+
+/** A value as it must be written inside a token's quotes. Undefined for any other kind of token. */
+export function escapedWithin(token: string, value: string): string | undefined {
+  if (token.startsWith('"')) return value.replaceAll('"', '""');
+  if (token.startsWith("'")) return value.replaceAll("'", "''");
+  if (/^e'/i.test(token)) return value.replace(/['\\]/g, '$&$&');
+  return undefined;
+}

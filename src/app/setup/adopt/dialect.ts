@@ -2,8 +2,8 @@
 import { ProjectFiles } from '../../../compile/load/files.ts';
 import { formatCount, listed, plural } from '../../../diagnostics/words.ts';
 import { append } from '../../../manifest/graph.ts';
+import { type Family, signsIn } from '../../../sql/dialects/signs.ts';
 import type { Dialect } from '../../../sql/index.ts';
-import { type Family, signsIn } from './signs.ts';
 
 export interface DialectChoice {
   name: Dialect;

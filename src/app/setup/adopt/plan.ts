@@ -3,10 +3,10 @@ import { basename, join, posix } from 'node:path';
 import { GROUP_FILE } from '../../../compile/load/discover.ts';
 import { PROJECT_FILES, ProjectFiles, SQL_EXTENSION, YAML_EXTENSION } from '../../../compile/load/files.ts';
 import { hasOurKeys, peekAtYaml } from '../../../compile/load/own-yaml.ts';
+import { isLauncher } from '../../../sql/dialects/signs.ts';
 import type { Dialect } from '../../../sql/index.ts';
 import { chooseDialect, type DialectChoice } from './dialect.ts';
 import { asGlob, globsFor } from './globs.ts';
-import { bareCode } from './signs.ts';
 
 export interface Plan {
   name: string;
@@ -134,13 +134,6 @@ function repeatedName(scripts: string[], own: Map<string, Record<string, unknown
     seen.add(key);
   }
   return undefined;
-}
-
-/** Whether a script includes others, with psql's `\i` or DuckDB's `.read`, and makes nothing itself. */
-function isLauncher(sql: string): boolean {
-  if (!/^(?:\\ir?|\.read) /m.test(sql)) return false;
-  const statements = bareCode(sql.replace(/^[\\.].*/gm, ''));
-  return !/\b(?:select|create|insert|update|delete|merge|copy|call|alter)\b/.test(statements);
 }
 
 /** As in PostgreSQL's '{{1,2},{3,4}}'. An expression starts with a name or a sign, and `\{{` is a template's escape. */

@@ -1,5 +1,7 @@
 // PostgreSQL refuses a statement because it is wrong, or because the warehouse has something that the sandbox lacks,
 // or is of another version. Only the first is an error. A refusal's type is its SQLSTATE.
+
+import { tokensOf } from '../../../sql/index.ts';
 import type { Refusal } from '../../sandbox.ts';
 
 export const UNDEFINED_COLUMN = '42703';
@@ -45,7 +47,7 @@ export function offeredColumns({ message }: Refusal): string[] {
 
 /** Whether an older server may accept what this one cannot parse. `before` is the statement up to the error. */
 export function mayBeOlderSyntax({ message }: Refusal, words: Set<string>, before: string): boolean {
-  const isPostfixOperator = before.trimEnd().endsWith('!');
+  const isPostfixOperator = tokensOf(before, 'postgres').at(-1)?.text === '!';
   return (
     isPostfixOperator ||
     message.startsWith('trailing junk') ||

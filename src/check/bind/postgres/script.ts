@@ -6,6 +6,7 @@ import {
   quoteTable,
   type Span,
   type Statement,
+  tokensOf,
 } from '../../../sql/index.ts';
 import { type Action, firstLine, type Refusal } from '../../sandbox.ts';
 import { NO_ROWS, type Obstacle, ScriptBinder } from '../script.ts';
@@ -145,7 +146,8 @@ export class PostgresBinder extends ScriptBinder<PostgresCatalog> {
 
   /** It may say yes for a product or a `count(*)`. TABLE, LIKE and INHERITS are references. */
   #takesAllColumns(statement: Statement): boolean {
-    return this.text(statement).includes('*') || statement.mentions.some(({ role }) => role === 'reference');
+    const hasStar = tokensOf(this.text(statement), 'postgres').some(({ text }) => text === '*');
+    return hasStar || statement.mentions.some(({ role }) => role === 'reference');
   }
 
   async #mayCopyThroughFunction(statement: Statement): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { type Dialect, tokenStarts } from '../../../sql/index.ts';
+import { type Dialect, tokensOf as sqlTokensOf } from '../../../sql/index.ts';
 
 export interface Token {
   offset: number;
@@ -7,9 +7,8 @@ export interface Token {
 }
 
 export function tokensOf(sql: string, dialect: Dialect): Token[] {
-  const word = /[\p{L}\p{N}_$]+|./suy;
-  return [...tokenStarts(sql, dialect)].map((offset) => {
-    word.lastIndex = offset;
-    return { offset, text: word.exec(sql)?.[0].toLowerCase() ?? '' };
-  });
+  return sqlTokensOf(sql, dialect).map(({ start, text, word, kind }) => ({
+    offset: start,
+    text: kind === 'other' && word ? word : text.charAt(0).toLowerCase(),
+  }));
 }

@@ -1,6 +1,7 @@
 // The settings of tables that keep their rows from run to run: incremental ones and snapshots.
 
 import type { Dialect } from '../../../sql/index.ts';
+import { columnsJoinedIn } from '../../../sql/text/dbt.ts';
 import type { Yaml } from '../../draft.ts';
 import { HABITS } from '../habits.ts';
 import { compact, isColumnName, isSet, mappingOf, oneOrList, type Reporter, textsOf } from '../values.ts';
@@ -88,16 +89,6 @@ function keyOf(table: Table): Yaml {
     '`unique_key` is an expression or came from `env_var`',
     'Return it as a column of the query, and name that column.',
   );
-}
-
-/** The columns of `a, b`, `a || '-' || b` or `concat(a, '-', b)`. Of any other expression, some part is no name. */
-function columnsJoinedIn(sql: string): string[] {
-  const inner = /^(?:concat(?:_ws)?\s*)?\((.*)\)$/is.exec(sql)?.[1] ?? sql;
-  return inner
-    .replace(/'[^']*'/g, '')
-    .split(/\|\||,/)
-    .map((part) => part.trim())
-    .filter(Boolean);
 }
 
 function overwrite(table: Table): Yaml {

@@ -1,6 +1,7 @@
 // dbt's four built-in tests: as ours of the same name, or as short SQL where ours cannot say it.
 
 import { quoteLiteral } from '../../../sql/index.ts';
+import { mayEndInComment } from '../../../sql/lex/guesses.ts';
 import type { DbtProject } from '../../dbt/project.ts';
 import type { DbtNode, DbtRelation } from '../../dbt/types.ts';
 import type { Yaml } from '../../draft.ts';
@@ -36,7 +37,7 @@ export function builtIn(dbt: DbtProject, test: DbtNode, parent: string | undefin
   const isPlain = isColumnName(column);
   const value = escapeBraces(isPlain ? column : `(${column})`);
   const rows = (table: string, where: string | undefined, condition: string) =>
-    `from ${table}\nwhere ${where ? `(${where}${where.includes('--') ? '\n' : ''}) and ` : ''}${condition}`;
+    `from ${table}\nwhere ${where ? `(${where}${mayEndInComment(where) ? '\n' : ''}) and ` : ''}${condition}`;
   const builtAs = (own: Yaml | false, sql: BuiltIn['sql']) => ({ own: (isPlain && own) || undefined, sql });
 
   if (kind === 'not_null')

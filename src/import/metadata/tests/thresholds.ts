@@ -1,7 +1,6 @@
+import { failsOnAnyRow, opensWithLineComment, squeezed } from '../../../sql/text/dbt.ts';
 import type { Yaml } from '../../draft.ts';
 import { escapeBraces } from '../../sql/handlebars.ts';
-
-const ANY_FAILURE = /^(!=0|<>0|>0|>=1)$/;
 
 /** When a test fails or warns, by dbt's keys. */
 export interface Thresholds {
@@ -23,12 +22,10 @@ export function withThresholds(
   own: Yaml | undefined,
 ): Yaml[] {
   const { severity, fail_calc, warn_if, error_if, limit } = thresholds;
-  const squeezed = (text: string) => text.replace(/\s/g, '').toLowerCase();
-  const countsRows = squeezed(fail_calc) === 'count(*)';
-  const isAnyRow = (condition: string) => countsRows && ANY_FAILURE.test(squeezed(condition));
+  const isAnyRow = (condition: string) => failsOnAnyRow(fail_calc, condition);
   // A failure is shown by the start of its SQL.
   const named = (query: string) =>
-    query.startsWith('--') ? query : `-- ${name.replace(/[^\p{L}\p{N}_.-]+/gu, ' ')}\n${query}`;
+    opensWithLineComment(query) ? query : `-- ${name.replace(/[^\p{L}\p{N}_.-]+/gu, ' ')}\n${query}`;
   const when = (condition: string): Yaml => {
     if (isAnyRow(condition)) return own ?? { sql: named(sql) };
     const rows = typeof limit === 'number' ? `${sql}\nlimit ${limit}` : sql;

@@ -1,6 +1,7 @@
 // dbt's unit tests. Its manifest has the rows of CSV fixtures already parsed.
 
 import { tokensOf } from '../../../sql/index.ts';
+import { literalRows } from '../../../sql/literal-rows.ts';
 import type { DbtProject } from '../../dbt/project.ts';
 import type { DbtUnitTest } from '../../dbt/types.ts';
 import { type Draft, type DraftTransform, report, type Yaml } from '../../draft.ts';
@@ -9,7 +10,6 @@ import type { EnvTracer } from '../env.ts';
 import { partsFromEnv } from '../env-names.ts';
 import { compact, isSet, listOf, mappingOf, textsOf } from '../values.ts';
 import { type Relation, relationsOf } from './hosts.ts';
-import { literalRows } from './sql-rows.ts';
 
 /** Why a test is left out, and what to do. */
 class Untranslatable extends Error {

@@ -1,6 +1,7 @@
 // Copies a table of the target's into an environment. LIKE does most of it, but it would rename the indexes,
 // lose the partitions, and leave serial columns drawing on the target's sequences.
 import { printPart, quoteTable, rulesOf } from '../../../sql/index.ts';
+import { mayCastTextToTable } from '../../../sql/lex/guesses.ts';
 import type { CopyPlan } from '../../environment/catalog.ts';
 import { SqlError } from '../../errors.ts';
 import { scalar } from '../../session.ts';
@@ -186,7 +187,7 @@ function ownSequence(sequence: Sequence, name: string, table: string, isNew: boo
 
 function withOwnSequences(expression: string, sequences: Sequence[], copyOf: (name: Name) => string): string {
   // A name that is cast from text is looked up at each call, so the catalog does not say what it means.
-  if (expression.includes('::text)::regclass')) {
+  if (mayCastTextToTable(expression)) {
     throw new SqlError(`its default ${expression} might draw on a sequence of the target's.`, {
       help: "In the target, write it as nextval('name'), without the cast to text.",
     });

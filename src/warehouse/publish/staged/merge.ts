@@ -2,6 +2,7 @@
 import {
   assignments,
   columnsAfter,
+  comparableProperty,
   type Properties,
   quoteIdentifier,
   withoutLocations,
@@ -152,13 +153,9 @@ async function propertyChanges(
   const wanted = Object.entries(withoutLocations(declared));
   if (wanted.length === 0) return [];
   const stored = await session.catalogs.properties(table);
-  // The engine prints a value in a spelling of its own, and fills in the default order of a sort.
-  const plain = (value = '') =>
-    value
-      .replace(/ asc nulls first/gi, '')
-      .replace(/\s/g, '')
-      .toLowerCase();
-  const changed = wanted.filter(([name, value]) => plain(value) !== plain(stored[name]));
+  const changed = wanted.filter(
+    ([name, value]) => comparableProperty(value) !== comparableProperty(stored[name]),
+  );
   if (changed.length === 0) return [];
   return [
     `alter table ${session.qualified(table)} set properties ${assignments(Object.fromEntries(changed))}`,

@@ -1,5 +1,7 @@
-import { type Dialect, type Token, tokensOf } from '../../../sql/index.ts';
-import type { Yaml } from '../../draft.ts';
+import { type Token, tokensOf } from './lex/words.ts';
+import type { Dialect } from './types.ts';
+
+type Row = Record<string, unknown>;
 
 const TYPED_LITERALS = ['date', 'time', 'timestamp', 'timestamptz'];
 const WORDS = new Map<string | undefined, unknown>([
@@ -9,9 +11,9 @@ const WORDS = new Map<string | undefined, unknown>([
 ]);
 
 /** The rows of `select 1 as id, 'a' as name union all select ...`. Undefined for SQL that is more than literals. */
-export function literalRows(sql: string, dialect: Dialect): Yaml[] | undefined {
+export function literalRows(sql: string, dialect: Dialect): Row[] | undefined {
   const selects = split(tokensOf(sql, dialect), 'union');
-  const rows: Yaml[] = [];
+  const rows: Row[] = [];
   let names: (string | undefined)[] | undefined;
   for (const [index, select] of selects.entries()) {
     const start = index === 0 ? ['select'] : ['all', 'select'];

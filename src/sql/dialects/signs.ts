@@ -1,4 +1,4 @@
-// What gives a file's dialect away. These are patterns over text, because `sql/` cannot read a file before its
+// What gives a file's dialect away. These are patterns over text, because a file has no tokens before its
 // dialect is known. Each is unusual in the other dialects; `::` and QUALIFY, which several share, are not here.
 
 /** A sign by its name in messages, and its pattern over what `bareCode` leaves. */
@@ -77,7 +77,7 @@ const COMMENT_OR_STRING = /--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)|'[^']*'/g;
 const LONGEST_SAMPLE = 50_000;
 
 /** The start of a text in lower case, without comments and with empty strings. */
-export function bareCode(sql: string): string {
+function bareCode(sql: string): string {
   return sql
     .slice(0, LONGEST_SAMPLE)
     .toLowerCase()
@@ -95,4 +95,11 @@ export function signsIn(sql: string): { family: Family; signs: string[] } | unde
     if (signs.length > (best?.signs.length ?? 0)) best = { family: family as Family, signs };
   }
   return best;
+}
+
+/** Whether a script includes others, with psql's `\i` or DuckDB's `.read`, and makes nothing itself. */
+export function isLauncher(sql: string): boolean {
+  if (!/^(?:\\ir?|\.read) /m.test(sql)) return false;
+  const statements = bareCode(sql.replace(/^[\\.].*/gm, ''));
+  return !/\b(?:select|create|insert|update|delete|merge|copy|call|alter)\b/.test(statements);
 }
