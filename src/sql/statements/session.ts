@@ -1,3 +1,4 @@
+import { attachedDatabase } from '../dialects/attached.ts';
 import { stringValue } from '../lex/quotes.ts';
 import { parseName } from '../names/identifiers.ts';
 import { nameAt, partAt } from '../names/written-name.ts';
@@ -6,9 +7,6 @@ import { readQuery } from '../query/query.ts';
 
 /** Entries of a search path that hold no table of the project's. */
 const NOT_A_PLACE = new Set(['$user', 'pg_catalog', 'pg_temp', 'information_schema', '']);
-/** Kinds of attached database in which only the server knows the default schema. */
-const WITHOUT_MAIN = new Set(['mysql', 'iceberg', 'uc_catalog', 'unity_catalog']);
-const FILE_TYPES = new Set(['duckdb', 'sqlite']);
 const SNOWFLAKE_NON_PLACES = ['role', 'warehouse', 'secondary'];
 
 export function readUse(parser: ScriptParser, verb: number, to: number): void {
@@ -44,12 +42,7 @@ export function readAttach(parser: ScriptParser, verb: number, to: number): void
   const stem = partAt(tokens, string, rules).split(/[/\\]/).at(-1)?.split('.')[0] ?? '';
   const name = as >= 0 ? partAt(tokens, as + 1, rules) : /[:=]/.test(stem) ? '' : stem;
   const type = attachedType(parser, string, to) ?? /^(\w{2,}):/.exec(path)?.[1]?.toLowerCase() ?? 'duckdb';
-  const schema = type.startsWith('postgres')
-    ? 'public'
-    : WITHOUT_MAIN.has(type)
-      ? undefined
-      : rules.defaultSchema;
-  const isFile = FILE_TYPES.has(type);
+  const { schema, isFile } = attachedDatabase(type, rules.defaultSchema);
   statement.attaches = { name, schema, ...(isFile && { file: { path, ...tokens.span(string, string) } }) };
   parser.attached.set(name, schema);
 }
