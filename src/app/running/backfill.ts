@@ -73,12 +73,13 @@ async function planBackfill(project: Project, request: BackfillRequest, context:
   assertBackfillable(transforms, request.allowAppend === true);
   const backfill = { to, flags: flagsOf(project, request) };
   const notify = notifyOf(graph.manifest, request, context);
+  const { actor } = project.actor();
   const runOf = ({ runDate, step }: Part): PlannedRun => ({
     kind: 'backfill',
     graph,
     transforms,
     runDate,
-    settings: { vars: project.vars, backfill: { ...backfill, step }, notify },
+    settings: { vars: project.vars, backfill: { ...backfill, step }, notify, started_by: actor },
     failFast: request.failFast,
   });
   const commandFrom = ({ from }: Part) => project.command(backfillFrom(from, backfill));

@@ -77,7 +77,8 @@ async function planRun(project: Project, request: RunRequest, context: Context):
   const graph = project.load(context);
   refuseGatesIn(graph.manifest, request);
   const notify = notifyOf(graph.manifest, request, context);
-  const settings = { vars: project.vars, gates: request.gates, full_refresh: request.fullRefresh, notify };
+  const { gates, fullRefresh: full_refresh } = request;
+  const settings = { vars: project.vars, gates, full_refresh, notify, started_by: project.actor().actor };
   const common = { graph, settings, failFast: request.failFast };
   if (request.at !== undefined) {
     const tick = await planTick(project, graph, request);

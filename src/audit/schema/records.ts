@@ -26,6 +26,8 @@ export interface RunSettings {
   full_refresh?: boolean | undefined;
   /** A person asked for alerts, when starting it or at its latest retry. */
   notify?: boolean | undefined;
+  /** The person who started it, named as the `actor` of an intervention is. Older runs, and a scheduler's, have none. */
+  started_by?: string | undefined;
   /** When a scheduler claimed its tick, by that scheduler's time. */
   claimed_at?: number | undefined;
   planned?: Planning | undefined;

@@ -1,5 +1,6 @@
 // This folder is all that the page is told. Times are epoch milliseconds; commands lack the leading `etlcraft`.
 
+import type { ActionsData } from './actions.ts';
 import type { ColumnsData } from './columns.ts';
 import type { ProjectData } from './project.ts';
 import type { RunData, RunListData } from './runs.ts';
@@ -11,6 +12,7 @@ import type { GroupData, TransformData } from './unit.ts';
 export interface Resources {
   project: ProjectData;
   status: StatusData;
+  actions: ActionsData;
   /** By id. */
   transform: TransformData;
   /** By the id of a transform. */

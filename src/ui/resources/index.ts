@@ -17,7 +17,7 @@ import { weekData } from './timetable.ts';
 import { groupData, transformData } from './unit.ts';
 
 type Makers = {
-  [Name in Exclude<ResourceName, 'project' | 'columns'>]: (
+  [Name in Exclude<ResourceName, 'project' | 'actions' | 'columns'>]: (
     context: Context,
     key: string,
   ) => Promise<Resources[Name] | undefined> | Resources[Name] | undefined;
