@@ -18,7 +18,7 @@ import { causesOf, type KnownCauses } from './causes.ts';
 import { causeOfOverdue, overdueTicks } from './overdue.ts';
 import { unfinishedRuns } from './problems.ts';
 import { describeEvidence, describeReason, endedAs } from './reasons.ts';
-import { type Remedy, remediesFor, selector } from './remedies.ts';
+import { type Remedy, remediesFor, runWithUpstream } from './remedies.ts';
 
 export interface Step {
   unit: Unit;
@@ -81,10 +81,7 @@ export async function explain(
       explanation.notes.push(
         `Backfills do not count: in the latest, run ${backfill.run}, it ${endedAs(backfill.status)}.`,
       );
-    explanation.remedies.push({
-      advice: 'To run it now, with what it needs',
-      commands: [`run -s ${selector(unit, '+')}`],
-    });
+    explanation.remedies.push(runWithUpstream(unit));
   }
   await explainPauses(reader, timetable, nodes, explanation);
   if (reader)
@@ -192,7 +189,7 @@ async function explainPauses(
     explanation.notes.push(
       `${describeUnit(unit)} is paused since ${since}${pause.note ? `: ${pause.note}` : '.'}`,
     );
-    explanation.remedies.push({ advice: 'To lift the pause', commands: [`resume ${selector(unit)}`] });
+    explanation.remedies.push({ advice: 'To lift the pause', commands: [{ name: 'resume', unit }] });
   }
 }
 

@@ -149,7 +149,7 @@ describe('answers', () => {
     shop.write({ 'etlcraft.yml': 'name: x\n' });
     expect(await data('project')).toMatchObject({
       compiles: false,
-      commandOptions: ' --target ci',
+      commandOptions: { usual: ' --target ci' },
       outline: { target: 'ci' },
     });
   });

@@ -1,5 +1,6 @@
 import { historyOf } from '../../audit/queries/history/history.ts';
 import type { KnownCauses } from '../../explain/causes.ts';
+import { commandWords } from '../../explain/remedies.ts';
 import { explain } from '../../explain/why.ts';
 import type { Unit } from '../../manifest/graph.ts';
 import type { RunContext } from '../context.ts';
@@ -31,7 +32,7 @@ export async function why(project: Project, request: { name: string }, context: 
     }),
     notes,
     remedies: remedies.map(({ advice, commands }) => {
-      return { advice, commands: commands.map((words) => project.command(words)) };
+      return { advice, commands: commands.map((command) => project.command(commandWords(command))) };
     }),
     next_run: iso(nextRun),
     details: { ...explanation, timezone: setup.timezone },

@@ -6,6 +6,7 @@ import { evidenceLines } from '../../app/text/reason.ts';
 import { paintStatus, table } from '../../app/text/table.ts';
 import { lineLookup } from '../../diagnostics/print.ts';
 import { listed, plural } from '../../diagnostics/words.ts';
+import { commandWords } from '../../explain/remedies.ts';
 import type { ProjectStatus } from '../../explain/status.ts';
 import type { Explanation, Step } from '../../explain/why.ts';
 import { isLive } from '../../gates/outcome.ts';
@@ -101,7 +102,7 @@ function whyLines({ colors, project }: Cli, explanation: Explanation, timezone: 
     notes.map(continuedLines),
     remedies.flatMap(({ advice, commands }) => [
       `${advice}:`,
-      ...commands.map((words) => `  ${project.command(words)}`),
+      ...commands.map((command) => `  ${project.command(commandWords(command))}`),
     ]),
     [
       nextRun === undefined

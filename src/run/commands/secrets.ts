@@ -14,7 +14,7 @@ const PASSWORDS = [/:\/\/[^:/@\s]*:(\S+)@/g, /\b(?:password|pwd)=([^&;\s]+)/gi];
 export function secretsOf(manifest: Manifest, env: Env): Set<string> {
   const { warehouse, audit, notify } = manifest.target;
   const used = namesUsedBy(manifest);
-  const isSecret = (name: string) => used.has(name) || (SECRET_NAME.test(name) && !NAMES_A_FILE.test(name));
+  const isSecret = (name: string) => used.has(name) || namesASecret(name);
   const variables = Object.entries(env).map(([name, value = '']) => ({ name, value }));
   const urls = [warehouse, audit].flatMap((config) => ('url' in config ? config.url : []));
   const typed = [
@@ -30,6 +30,15 @@ export function secretsOf(manifest: Manifest, env: Env): Set<string> {
     ...variables.flatMap(({ value }) => passwordsIn(value)),
     ...typed.filter((text) => !text.includes('{{')),
   ]);
+}
+
+/** Whether a setting looks like a secret by its name, or holds the password of a connection string. */
+export function looksSecret(name: string, value: string): boolean {
+  return namesASecret(name) || passwordsIn(value).length > 0;
+}
+
+function namesASecret(name: string): boolean {
+  return SECRET_NAME.test(name) && !NAMES_A_FILE.test(name);
 }
 
 /** The variables that the target and the templates ask for, whose values are masked everywhere else too. */

@@ -2,13 +2,19 @@ import type { Diagnostic } from '../../diagnostics/diagnostic.ts';
 import type { DependencyType } from '../../manifest/types.ts';
 
 export interface ProjectData {
-  /** For the commands that the page offers, such as ` --target prod`. */
-  commandOptions: string;
+  commandOptions: CommandOptions;
   compiles: boolean;
   diagnostics: ShownDiagnostic[];
   diagnosticsLeftOut: number;
   /** The project as it last compiled. */
   outline: Outline | undefined;
+}
+
+/** What the commands that the page offers need to act on what it shows, such as ` --target prod`. */
+export interface CommandOptions {
+  usual: string;
+  /** By name, for the commands that need others. */
+  special: Record<string, string>;
 }
 
 export interface ShownDiagnostic extends Diagnostic {

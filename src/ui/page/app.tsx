@@ -40,7 +40,7 @@ function Page({ isOffline }: { isOffline: boolean }) {
 
   const isReady = data !== undefined && (project !== undefined || outline === undefined);
   return (
-    <CommandOptionsContext.Provider value={data?.commandOptions ?? ''}>
+    <CommandOptionsContext.Provider value={data?.commandOptions}>
       <ProjectContext.Provider value={project}>
         <Header route={route} data={data} project={project} isOffline={isOffline} />
         <Banners route={route} data={data} project={project} isOffline={isOffline} />

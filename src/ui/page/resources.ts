@@ -10,6 +10,7 @@ import {
 } from '../data/resources.ts';
 
 const POLL_MS = 1000;
+const RETRY_MS = 2000;
 
 const embeddedJson = document.getElementById(EMBEDDED_ID)?.textContent;
 const embedded: Record<string, unknown> | undefined = embeddedJson ? JSON.parse(embeddedJson) : undefined;
@@ -54,12 +55,16 @@ export function useResource<Name extends ResourceName>(name: Name, key = ''): Lo
   const version =
     useContext(VersionsContext)?.[name === 'project' || name === 'columns' ? 'project' : 'history'];
   const [latest, setLatest] = useState<Loaded<Resources[Name]> & { path: string }>();
+  const [failures, setFailures] = useState(0);
   useEffect(() => {
     if (version === undefined) return;
     let isWanted = true;
+    let nextTry: number | undefined;
     const request = load<Resources[Name]>(path).then((loaded) => {
       loading.delete(request);
       if (!isWanted) return;
+      // Nothing else would ask again until the next change, which may be a long way off.
+      if (loaded.problem === 'failed') nextTry = setTimeout(() => setFailures(failures + 1), RETRY_MS);
       setLatest((shown) =>
         loaded.problem === 'failed' && shown?.path === path ? shown : { ...loaded, path },
       );
@@ -68,8 +73,9 @@ export function useResource<Name extends ResourceName>(name: Name, key = ''): Lo
     if (name !== 'columns') loading.add(request);
     return () => {
       isWanted = false;
+      clearTimeout(nextTry);
     };
-  }, [path, version]);
+  }, [path, version, failures]);
   if (embedded)
     return path in embedded ? { data: embedded[path] as Resources[Name] } : { problem: 'missing' };
   return latest?.path === path ? latest : {};

@@ -3,10 +3,10 @@ import type { Snapshot } from '../../app/project/snapshots.ts';
 import { PROJECT_FILES, SQL_EXTENSION } from '../../compile/load/files.ts';
 import { type Diagnostic, reworded } from '../../diagnostics/diagnostic.ts';
 import { type LineLookup, lineLookup } from '../../diagnostics/print.ts';
-import { shellWord } from '../../diagnostics/words.ts';
 import { type Graph, type Unit, unitKey, upstreamOf } from '../../manifest/graph.ts';
 import type { Dependency } from '../../manifest/types.ts';
 import type { DependencyData, Outline, ProjectData, ShownDiagnostic } from '../data/project.ts';
+import { commandOptions } from './commands.ts';
 
 const MOST_DIAGNOSTICS = 100;
 const LONGEST_EXCERPT = 300;
@@ -17,7 +17,8 @@ const WITHHELD = {
   excerpt: undefined,
 };
 
-export function projectData(snapshot: Snapshot, { root, hideEnv, options }: Project): ProjectData {
+export function projectData(snapshot: Snapshot, project: Project): ProjectData {
+  const { root, hideEnv } = project;
   const { compiles, diagnostics, deployed } = snapshot;
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
   const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
@@ -25,16 +26,12 @@ export function projectData(snapshot: Snapshot, { root, hideEnv, options }: Proj
   const shown = [...errors, ...warnings, ...notes].slice(0, MOST_DIAGNOSTICS);
   const lineAt = lineLookup(root);
   return {
-    commandOptions: flag('--target', options.target) + flag('-e', options.environment),
+    commandOptions: commandOptions(project, deployed?.graph.manifest),
     compiles,
     diagnostics: shown.map((diagnostic) => withoutSecrets(diagnostic, lineAt, hideEnv)),
     diagnosticsLeftOut: diagnostics.length - shown.length,
     outline: deployed && outlineOf(deployed.graph, hideEnv),
   };
-}
-
-function flag(name: string, value: string | undefined): string {
-  return value === undefined ? '' : ` ${name} ${shellWord(value)}`;
 }
 
 /** Only SQL is quoted. `etlcraft.yml` may hold passwords, and a complaint about it may repeat part of one. */

@@ -4,6 +4,7 @@ import { describeTiming } from '../../schedule/calendar.ts';
 import { describeInterval } from '../../schedule/interval.ts';
 import { describeTest } from '../../warehouse/data-tests.ts';
 import type { GroupData, TransformData } from '../data/unit.ts';
+import { offeredRemedy } from './commands.ts';
 import { type Context, causeOf, shareOf } from './context.ts';
 
 export async function groupData(context: Context, name: string): Promise<GroupData | undefined> {
@@ -63,7 +64,7 @@ async function storyOf(context: Context, unit: Unit): Promise<Omit<GroupData, 's
     const { run, status, at } = step;
     return { unit: step.unit, run, status, at, ...causeOf(step.reason, context) };
   });
-  const why = { steps: shownSteps, stepsLeftOut, notes, remedies };
+  const why = { steps: shownSteps, stepsLeftOut, notes, remedies: remedies.map(offeredRemedy) };
   const shares = history.map((share) => ({
     ...shareOf(share),
     interval: share.interval && describeInterval(share.interval, context.graph.manifest.timezone),

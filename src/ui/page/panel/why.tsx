@@ -37,9 +37,9 @@ export function Why({ why: { steps, notes, remedies, stepsLeftOut } }: { why: Wh
         </p>
       ))}
       {remedies.map(({ advice, commands }) => (
-        <div key={advice + commands} class="remedy">
+        <div key={advice + commands[0]?.words} class="remedy">
           <p class="muted">{advice}:</p>
-          {commands.map((words) => (
+          {commands.map(({ words }) => (
             <Command key={words} words={words} />
           ))}
         </div>

@@ -1,13 +1,16 @@
 import { createContext } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
+import type { CommandOptions } from '../../data/project.ts';
 
 const CONFIRMATION_MS = 1500;
 
-export const CommandOptionsContext = createContext('');
+export const CommandOptionsContext = createContext<CommandOptions | undefined>(undefined);
 
-/** The page changes nothing. Where an action would help, it offers the command. */
+/** A command to copy, and to run in the project's folder. */
 export function Command({ words }: { words: string }) {
-  const command = `etlcraft ${words}${useContext(CommandOptionsContext)}`;
+  const options = useContext(CommandOptionsContext);
+  const [name = ''] = words.split(' ');
+  const command = `etlcraft ${words}${options?.special[name] ?? options?.usual ?? ''}`;
   const code = useRef<HTMLElement>(null);
   const [label, setLabel] = useState('Copy');
 

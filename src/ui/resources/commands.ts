@@ -1,0 +1,82 @@
+import { relative } from 'node:path';
+import type { Project } from '../../app/project/project.ts';
+import { redact } from '../../diagnostics/redact.ts';
+import { shellWord } from '../../diagnostics/words.ts';
+import { commandWords, type Remedy, type RemedyCommand } from '../../explain/remedies.ts';
+import type { Unit } from '../../manifest/graph.ts';
+import type { Manifest } from '../../manifest/types.ts';
+import { looksSecret, secretsOf } from '../../run/commands/secrets.ts';
+import type { Action, Subject } from '../data/actions.ts';
+import type { CommandOptions } from '../data/project.ts';
+import type { WhyData } from '../data/unit.ts';
+
+/** The commands are run in the project's folder. A command is given only the options that it takes. */
+export function commandOptions(project: Project, manifest: Manifest | undefined): CommandOptions {
+  const { options, manifestPath, root } = project;
+  const target = flag('--target', options.target);
+  const usual =
+    target +
+    flag('-e', options.environment) +
+    flag('--manifest', manifestPath && relative(root, manifestPath));
+  const vars = varFlags(project, manifest);
+  const rendering = usual + vars;
+  return {
+    usual,
+    special: {
+      compile: target + vars,
+      check: target + vars,
+      run: rendering,
+      retry: rendering,
+      backfill: rendering,
+      ui: rendering,
+    },
+  };
+}
+
+function flag(name: string, value: string | undefined): string {
+  return value === undefined ? '' : ` ${name} ${shellWord(value)}`;
+}
+
+function varFlags({ options, env, envValues }: Project, manifest: Manifest | undefined): string {
+  if (!options.var) return '';
+  const secrets = new Set([...envValues, ...(manifest ? secretsOf(manifest, env) : [])]);
+  const flags = options.var.map((assignment) => {
+    const [name = ''] = assignment.split('=');
+    const value = assignment.slice(name.length + 1);
+    const variable = name.toUpperCase().replaceAll('-', '_').replace(/^\d/, '_$&');
+    // Until the project compiles, there is no telling which values came from the environment's secrets.
+    const isShown = manifest && !looksSecret(variable, value) && redact(value, secrets) === value;
+    // A shell refuses this until the variable is set, where `***` would be taken for the value.
+    return isShown ? flag('--var', assignment) : ` --var "${name}=\${${variable}:?}"`;
+  });
+  return flags.join('');
+}
+
+export function offeredRemedy({ advice, commands }: Remedy): WhyData['remedies'][number] {
+  return {
+    advice,
+    commands: commands.map((command) => ({ words: commandWords(command), action: actionOf(command) })),
+  };
+}
+
+function actionOf(command: RemedyCommand): Action | undefined {
+  switch (command.name) {
+    case 'run':
+      return { kind: 'run', subject: subjectOf(command.unit), with: command.withUpstream && 'upstream' };
+    case 'retry': {
+      const { run, only, gates } = command;
+      // The page's retry selects transforms alone.
+      if (only?.kind === 'group') return undefined;
+      return { kind: 'retry', run, select: only && [only.name], gates };
+    }
+    case 'resume':
+      return { kind: 'resume', subject: subjectOf(command.unit) };
+    case 'confirm':
+      return undefined;
+  }
+}
+
+/** A step of `why` is a unit with much else besides. */
+function subjectOf({ kind, name }: Unit): Subject {
+  return { kind, name };
+}
