@@ -1,6 +1,7 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Status } from '../../gates/outcome.ts';
+import { naturalOrder } from '../data/order.ts';
 import type { DependencyData, Outline, TransformOutline } from '../data/project.ts';
 import type { StatusData } from '../data/status.ts';
 import { append, toUnit } from './units.ts';
@@ -25,6 +26,8 @@ export type Direction = 'upstream' | 'downstream';
 /** An outline, indexed for walking. */
 export class ProjectIndex {
   readonly outline: Outline;
+  /** In natural order. */
+  readonly groups: string[];
   readonly #byId = new Map<string, TransformOutline>();
   readonly #members = new Map<string, TransformOutline[]>();
   readonly #into = new Map<string, DependencyData[]>();
@@ -32,6 +35,7 @@ export class ProjectIndex {
 
   constructor(outline: Outline) {
     this.outline = outline;
+    this.groups = [...outline.groups].sort(naturalOrder);
     for (const transform of outline.transforms) {
       this.#byId.set(transform.id, transform);
       append(this.#members, transform.group, transform);

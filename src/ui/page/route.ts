@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Unit } from '../../manifest/graph.ts';
 
 // Views live in the URL's fragment, so that their URLs also work for a file on a disk.
@@ -16,8 +16,14 @@ export function hrefOf(view: string, key = '', query: Record<string, string | un
   return `#/${view}${key && `/${encodeURIComponent(key)}`}${search}`;
 }
 
-export function unitHref({ kind, name }: Unit, focus?: string): string {
-  return hrefOf(`${kind}s`, name, { focus });
+export function unitHref({ kind, name }: Unit): string {
+  return hrefOf(`${kind}s`, name);
+}
+
+/** Shows another view in the very next render. With `replace`, Back skips the present one. */
+export function goTo(href: string, how: 'assign' | 'replace' = 'assign'): void {
+  location[how](href);
+  dispatchEvent(new HashChangeEvent('hashchange'));
 }
 
 export function useRoute(): Route {
@@ -28,6 +34,14 @@ export function useRoute(): Route {
     update();
     return () => removeEventListener('hashchange', update);
   }, []);
+  return useMemo(() => routeOf(hash), [hash]);
+}
+
+export function currentRoute(): Route {
+  return routeOf(location.hash);
+}
+
+function routeOf(hash: string): Route {
   const [, view, key = '', search] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(hash) ?? [];
   return { view: view || 'graph', key: decoded(key), query: new URLSearchParams(search) };
 }

@@ -16,29 +16,35 @@ const MARGIN = 20;
 const SMALLEST = 0.02;
 const LARGEST = 2.5;
 const LARGEST_FIT = 1.15;
-/** Names cannot be read at a smaller scale. */
-const READABLE = 0.55;
-/** Nor can shapes and statuses be told apart at a smaller one than this. */
-const DISCERNIBLE = 0.25;
+/** Names are drawn at about 9 px at this scale, and cannot be read at a smaller one. */
+const READABLE = 0.7;
 
 export function fitting(box: Box, size: Size): Camera {
   const scale = Math.min((size.width - 2 * MARGIN) / box.width, (size.height - 2 * MARGIN) / box.height);
   return centredOn(box, size, clamp(scale, SMALLEST, LARGEST_FIT));
 }
 
-/** The first of these boxes that can be read when it is shown whole, or else the left end of the last. */
-export function framing(boxes: Box[], size: Size): Camera | undefined {
-  const whole = boxes.map((box) => fitting(box, size)).find(({ scale }) => scale >= READABLE);
-  const last = boxes.at(-1);
-  if (whole || !last) return whole;
-  const camera = centredOn(last, size, READABLE);
-  return { ...camera, x: Math.max(camera.x, MARGIN - last.x * READABLE) };
+/**
+ * The whole graph if its names can be read that way. Otherwise a readable part of it, around the first of
+ * these boxes that fits, or else the left end of the last.
+ */
+export function framing(boxes: Box[], bounds: Box, size: Size): Camera {
+  const fits = (box: Box) => fitting(box, size).scale >= READABLE;
+  if (fits(bounds)) return fitting(bounds, size);
+  const box = boxes.find(fits) ?? boxes.at(-1) ?? bounds;
+  const { x, y } = centredOn(box, size, READABLE);
+  const fromLeftEnd = Math.max(x, MARGIN - box.x * READABLE);
+  return {
+    scale: READABLE,
+    x: filling(fromLeftEnd, bounds.x * READABLE, bounds.width * READABLE, size.width),
+    y: filling(y, bounds.y * READABLE, bounds.height * READABLE, size.height),
+  };
 }
 
-/** The whole box, unless it would be too small to make out. */
-export function overview(box: Box, size: Size): Camera | undefined {
-  const camera = fitting(box, size);
-  return camera.scale >= DISCERNIBLE ? camera : undefined;
+/** The offset nearest to the wanted one that wastes no room beyond the graph's edges. */
+function filling(wanted: number, start: number, length: number, room: number): number {
+  if (length + 2 * MARGIN <= room) return (room - length) / 2 - start;
+  return clamp(wanted, room - MARGIN - start - length, MARGIN - start);
 }
 
 /** Moves only if the box is out of view, or too small to read. */

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { type Camera, fitting, framing, overview, panned, revealing, type Size, zoomed } from './camera.ts';
+import { type Camera, fitting, framing, panned, revealing, type Size, zoomed } from './camera.ts';
 import type { Box } from './geometry.ts';
 import { GROUP_HEADER, type Layout } from './layout.ts';
 
@@ -8,8 +8,8 @@ interface Props {
   layout: Layout;
   /** The key of the node or group to keep in view. */
   subject: string | undefined;
-  /** The graph as a whole matters more than being able to read the subject's name. */
-  prefersWhole: boolean;
+  /** Names what the reader asked to see. A new layout for the same request, as after a saved file, moves nothing. */
+  request: string;
   children: ComponentChildren;
 }
 
@@ -26,10 +26,10 @@ const ARROWS: Record<string, [number, number]> = {
 };
 
 /** Pans and zooms what is drawn on it, by pointer and by keyboard. */
-export function Canvas({ layout, subject, prefersWhole, children }: Props) {
+export function Canvas({ layout, subject, request, children }: Props) {
   const svg = useRef<SVGSVGElement>(null);
   const drag = useRef<{ x: number; y: number; camera: Camera }>(undefined);
-  const framed = useRef<Layout>(undefined);
+  const drawn = useRef<Layout>(undefined);
   const [camera, setCamera] = useState<Camera>({ x: 0, y: 0, scale: 1 });
   const size = (): Size => svg.current?.getBoundingClientRect() ?? { width: 0, height: 0 };
   const showAll = () => setCamera(fitting(layout.bounds, size()));
@@ -42,11 +42,12 @@ export function Canvas({ layout, subject, prefersWhole, children }: Props) {
   }
 
   useLayoutEffect(() => {
-    if (framed.current === layout) return reveal(subject);
-    framed.current = layout;
-    const whole = prefersWhole ? overview(layout.bounds, size()) : undefined;
-    setCamera((now) => whole ?? framing(boxesAround(layout, subject), size()) ?? now);
-  }, [layout, subject]);
+    if (drawn.current === layout) reveal(subject);
+    else setCamera(framing(boxesAround(layout, subject), layout.bounds, size()));
+  }, [request, subject]);
+  useLayoutEffect(() => {
+    drawn.current = layout;
+  }, [layout]);
 
   function onPointerMove(event: PointerEvent) {
     if (!drag.current || event.buttons === 0) return;
@@ -123,11 +124,14 @@ function landmarkOf({ nodes, groups }: Layout, key: string | undefined): Box | u
   return nodes.find((node) => node.key === key)?.box;
 }
 
-/** From the widest: the graph, the subject's group, and the subject. */
-function boxesAround({ bounds, nodes, groups }: Layout, subject: string | undefined): Box[] {
+/** From the widest: the subject's group, and the subject. Without a subject, the place to start reading. */
+function boxesAround(layout: Layout, subject: string | undefined): Box[] {
+  const { nodes, groups } = layout;
   const group = groups.find(
     ({ key, nodes }) => key === subject || nodes.some((node) => node.key === subject),
   );
   const node = nodes.find(({ key }) => key === subject);
-  return [bounds, group?.box, node?.box].filter((box) => box !== undefined);
+  const [first] = [...groups].sort((a, b) => a.box.x - b.box.x || a.box.y - b.box.y);
+  const boxes = group || node ? [group?.box, node?.box] : [first?.box];
+  return boxes.filter((box) => box !== undefined);
 }

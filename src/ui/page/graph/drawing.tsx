@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'preact/hooks';
+import type { Unit } from '../../../manifest/graph.ts';
 import { countStatuses, statusOf, useProject } from '../project.ts';
-import { unitHref } from '../route.ts';
-import { transformUnit } from '../units.ts';
+import { groupUnit, transformUnit } from '../units.ts';
 import type { Layout } from './layout.ts';
 import { GroupShape, Markers, SourceShape, TransformShape } from './shapes.tsx';
 
@@ -9,14 +9,14 @@ interface Props {
   layout: Layout;
   /** The key of the selected transform or group. */
   selected: string | undefined;
-  focus: string | undefined;
+  linkTo(unit: Unit): string;
   onToggle(name: string, isOpen: boolean): void;
 }
 
 /** Among more lines than this, only those of what is selected or pointed at stand out. */
 const MANY_LINES = 120;
 
-export function Drawing({ layout, selected, focus, onToggle }: Props) {
+export function Drawing({ layout, selected, linkTo, onToggle }: Props) {
   const { status } = useProject();
   const [pointedAt, setPointedAt] = useState<string>();
   const lit = [selected, pointedAt];
@@ -39,6 +39,7 @@ export function Drawing({ layout, selected, focus, onToggle }: Props) {
       <GroupShape
         key={group.key}
         group={group}
+        href={linkTo(groupUnit(group.name))}
         counts={countStatuses(status, group.members)}
         isSelected={group.key === selected}
         onToggle={onToggle}
@@ -50,7 +51,7 @@ export function Drawing({ layout, selected, focus, onToggle }: Props) {
         <TransformShape
           key={node.key}
           node={node}
-          href={unitHref(transformUnit(node.id), focus)}
+          href={linkTo(transformUnit(node.id))}
           status={statusOf(status, node.id)}
           isPaused={paused.has(node.id)}
           isSelected={node.key === selected}
@@ -58,7 +59,7 @@ export function Drawing({ layout, selected, focus, onToggle }: Props) {
       );
     });
     return <g>{[...groups, ...nodes]}</g>;
-  }, [layout, status, selected, focus, onToggle]);
+  }, [layout, status, selected, linkTo, onToggle]);
 
   function onPointerOver({ target }: PointerEvent) {
     if (target instanceof Element) setPointedAt(target.closest<SVGElement>('[data-key]')?.dataset.key);

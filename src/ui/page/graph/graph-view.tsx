@@ -1,93 +1,93 @@
-import { useCallback, useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { useCallback, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Unit } from '../../../manifest/graph.ts';
 import { Panel } from '../panel/panel.tsx';
 import { type ProjectIndex, useProject } from '../project.ts';
-import type { Route } from '../route.ts';
-import { groupUnit, transformUnit, unitKey } from '../units.ts';
+import { goTo, type Route } from '../route.ts';
+import { groupUnit, unitKey } from '../units.ts';
 import { Canvas } from './canvas.tsx';
+import {
+  type Choices,
+  choicesOf,
+  hrefOfChoices,
+  openGroups,
+  selecting,
+  toggling,
+  togglingAll,
+} from './choices.ts';
 import { Drawing } from './drawing.tsx';
 import { layoutOf } from './layout.ts';
 import { sceneOf } from './scene.ts';
-import { FOCUSES, type Focus, Legend, Toolbar } from './toolbar.tsx';
-
-/** With more transforms than this to show, groups start closed. */
-const MOST_OPEN_AT_FIRST = 60;
+import { Legend, Toolbar } from './toolbar.tsx';
 
 export function GraphView({ route }: { route: Route }) {
   const { index } = useProject();
-  const transform = route.view === 'transforms' ? index.find(route.key) : undefined;
-  const unit = selectedUnit(route, transform?.id);
-  const focus = transform && FOCUSES.find((name) => name === route.query.get('focus'));
+  const choices = useMemo(() => choicesOf(index, route), [index, route]);
+  const selected = choices.selected && unitKey(choices.selected);
+  const split = useRef<HTMLDivElement>(null);
+
+  // A link in the panel replaces the panel, and the keyboard would start again from the top of the page.
+  const hadKeyboard = Boolean(document.activeElement?.closest('.panel'));
+  useLayoutEffect(() => {
+    if (hadKeyboard) split.current?.querySelector<HTMLElement>('.panel')?.focus({ preventScroll: true });
+  }, [selected]);
+
   return (
-    <div class="split">
-      <Graph unit={unit} group={transform?.group ?? unit?.name} focus={focus} />
-      <Panel key={unit && unitKey(unit)} unit={unit} />
+    <div class="split" ref={split}>
+      <Graph choices={choices} />
+      <Panel key={selected} unit={choices.selected} />
     </div>
   );
 }
 
-function selectedUnit({ view, key }: Route, id: string | undefined): Unit | undefined {
-  if (key === '' || view === 'graph') return undefined;
-  return view === 'groups' ? groupUnit(key) : transformUnit(id ?? key);
-}
-
-interface GraphProps {
-  unit: Unit | undefined;
-  /** The selected group, or that of the selected transform. */
-  group: string | undefined;
-  focus: Focus | undefined;
-}
-
-function Graph({ unit, group, focus }: GraphProps) {
+function Graph({ choices }: { choices: Choices }) {
   const { index } = useProject();
-  const { groups, transforms } = index.outline;
-  const selected = unit && unitKey(unit);
-  const focused = focus && unit?.name;
-  const only = useMemo(() => focusOn(index, focused, focus), [index, focused, focus]);
-  const [showsSources, setShowsSources] = useState(true);
-  const [toggled, setToggled] = useState(new Map<string, boolean>());
-  const [subject, setSubject] = useState(selected);
+  const { showsSources } = choices;
+  const selected = choices.selected && unitKey(choices.selected);
+  const href = hrefOfChoices(index, choices);
+  const [lastToggle, setLastToggle] = useState<{ group: string; href: string }>();
 
-  const toggle = useCallback((name: string, isOpen: boolean) => {
-    setToggled((before) => new Map(before).set(name, isOpen));
-    setSubject(`group:${name}`);
-  }, []);
-  // A selection opens its group, which then stays open.
-  useLayoutEffect(() => {
-    if (group !== undefined) toggle(group, true);
-    setSubject(selected);
-  }, [selected, group, focus, toggle]);
-
-  const startsOpen = (only?.size ?? transforms.length) <= MOST_OPEN_AT_FIRST;
-  const open = groups.filter((name) => toggled.get(name) ?? (startsOpen || name === group));
+  const shown = shownIds(index, choices);
+  const open = openGroups(index, choices, shown?.length ?? index.outline.transforms.length);
   const layout = useMemo(
-    () => layoutOf(sceneOf(index, { only, open: new Set(open), showsSources })),
-    [index, only, JSON.stringify(open), showsSources],
+    () => layoutOf(sceneOf(index, { only: shown && new Set(shown), open: new Set(open), showsSources })),
+    [index, JSON.stringify([shown, open]), showsSources],
   );
+
+  const change = (changed: Choices) => goTo(hrefOfChoices(index, changed), 'replace');
+  const toggle = useCallback(
+    (group: string, isOpen: boolean) => {
+      const changed = toggling(choices, group, isOpen);
+      setLastToggle({ group, href: hrefOfChoices(index, changed) });
+      change(changed);
+    },
+    [index, choices],
+  );
+  const linkTo = useCallback(
+    (unit: Unit) => hrefOfChoices(index, selecting(index, choices, unit)),
+    [index, choices],
+  );
+  const subject = lastToggle?.href === href ? unitKey(groupUnit(lastToggle.group)) : selected;
 
   return (
     <section class="graph" aria-label="Graph">
       <Toolbar
-        transform={unit?.kind === 'transform' ? unit : undefined}
-        focus={focus}
-        showsSources={showsSources}
-        onShowSources={setShowsSources}
-        onOpenAll={(isOpen) => setToggled(new Map(groups.map((name) => [name, isOpen])))}
+        choices={choices}
+        onShowSources={(shows) => change({ ...choices, showsSources: shows })}
+        onOpenAll={(isOpen) => change(togglingAll(index, choices, isOpen))}
       />
-      <Canvas layout={layout} subject={subject} prefersWhole={subject === undefined || focus !== undefined}>
-        <Drawing layout={layout} selected={selected} focus={focus} onToggle={toggle} />
+      <Canvas layout={layout} subject={subject} request={href}>
+        <Drawing layout={layout} selected={selected} linkTo={linkTo} onToggle={toggle} />
       </Canvas>
       <Legend />
     </section>
   );
 }
 
-function focusOn(
-  index: ProjectIndex,
-  id: string | undefined,
-  focus: Focus | undefined,
-): Set<string> | undefined {
-  if (id === undefined || focus === undefined) return undefined;
-  if (focus !== 'both') return index.reach(id, focus);
-  return new Set([...index.reach(id, 'upstream'), ...index.reach(id, 'downstream')]);
+/** The transforms in focus, or undefined for all. A selected group that has none of them is shown too. */
+function shownIds(index: ProjectIndex, { focus, selected }: Choices): string[] | undefined {
+  if (!focus) return undefined;
+  const sides = focus.side === 'both' ? (['upstream', 'downstream'] as const) : [focus.side];
+  const ids = new Set(sides.flatMap((side) => [...index.reach(focus.id, side)]));
+  const members = selected?.kind === 'group' ? index.members(selected.name).map(({ id }) => id) : [];
+  return members.some((id) => ids.has(id)) ? [...ids] : [...ids, ...members];
 }

@@ -34,20 +34,20 @@ export interface Line {
   style: 'link' | 'unfollowed' | 'gate' | 'source';
 }
 
-export interface Choices {
+export interface Filter {
   /** The ids to show; all, if undefined. */
   only: Set<string> | undefined;
   open: Set<string>;
   showsSources: boolean;
 }
 
-export function sceneOf(index: ProjectIndex, { only, open, showsSources }: Choices): Scene {
+export function sceneOf(index: ProjectIndex, { only, open, showsSources }: Filter): Scene {
   const groups: SceneGroup[] = [];
   const ends = new Map<string, End>();
   const lines = new Map<string, Line>();
   const addLine = (line: Line) => lines.set(`${line.from.key}\n${line.to.key}\n${line.style}`, line);
 
-  for (const name of index.outline.groups) {
+  for (const name of index.groups) {
     const members = index.members(name).filter(({ id }) => only?.has(id) ?? true);
     if (members.length === 0) continue;
     const group = `group:${name}`;

@@ -1,8 +1,6 @@
 import { plural } from '../../../diagnostics/words.ts';
 import { countWords, StatusIcon, statusWord } from '../parts/status.tsx';
 import { type Counts, leadingStatus, type Shown, STATUSES } from '../project.ts';
-import { unitHref } from '../route.ts';
-import { groupUnit } from '../units.ts';
 import type { Box } from './geometry.ts';
 import { GROUP_HEADER, type Layout, linesOfTable, shortened } from './layout.ts';
 
@@ -76,13 +74,14 @@ export function TransformShape({ node, href, status, isPaused, isSelected }: Tra
 
 interface GroupProps {
   group: Group;
+  href: string;
   counts: Counts;
   isSelected: boolean;
   onToggle(name: string, isOpen: boolean): void;
 }
 
 /** A card while the group is closed; once it is open, the title of its frame. */
-export function GroupShape({ group, counts, isSelected, onToggle }: GroupProps) {
+export function GroupShape({ group, href, counts, isSelected, onToggle }: GroupProps) {
   const { key, name, members, nodes, box } = group;
   const isOpen = nodes.length > 0;
   const status = leadingStatus(counts);
@@ -95,11 +94,10 @@ export function GroupShape({ group, counts, isSelected, onToggle }: GroupProps) 
     <g class={isOpen ? 'group open' : 'group'} transform={at(box)}>
       <a
         class={`node ${status}`}
-        href={unitHref(groupUnit(name))}
+        href={href}
         data-key={key}
         aria-label={`group ${name}: ${summary}`}
         aria-current={isSelected}
-        onClick={() => onToggle(name, true)}
       >
         <title>{`${name}: ${plural(members.length, 'transform')}`}</title>
         <rect width={box.width} height={isOpen ? GROUP_HEADER - 4 : box.height} rx="12" />

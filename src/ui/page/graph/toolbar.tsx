@@ -1,8 +1,5 @@
-import type { Unit } from '../../../manifest/graph.ts';
-import { unitHref } from '../route.ts';
-
-export const FOCUSES = ['upstream', 'downstream', 'both'] as const;
-export type Focus = (typeof FOCUSES)[number];
+import { useProject } from '../project.ts';
+import { type Choices, type Focus, hrefOfChoices } from './choices.ts';
 
 const FOCUS_LABELS: [Focus | undefined, string][] = [
   [undefined, 'Everything'],
@@ -12,15 +9,15 @@ const FOCUS_LABELS: [Focus | undefined, string][] = [
 ];
 
 interface Props {
-  /** The selected transform, on which the graph can focus. */
-  transform: Unit | undefined;
-  focus: Focus | undefined;
-  showsSources: boolean;
+  choices: Choices;
   onShowSources(shows: boolean): void;
   onOpenAll(isOpen: boolean): void;
 }
 
-export function Toolbar({ transform, focus, showsSources, onShowSources, onOpenAll }: Props) {
+export function Toolbar({ choices, onShowSources, onOpenAll }: Props) {
+  const { index } = useProject();
+  const { selected, focus, showsSources } = choices;
+  const id = selected?.kind === 'transform' ? selected.name : focus?.id;
   return (
     <div class="toolbar">
       <div class="segmented">
@@ -35,10 +32,15 @@ export function Toolbar({ transform, focus, showsSources, onShowSources, onOpenA
         <input type="checkbox" checked={showsSources} onChange={() => onShowSources(!showsSources)} />
         Source tables
       </label>
-      {transform && (
+      {id !== undefined && (
         <nav class="segmented focus" aria-label="Focus">
           {FOCUS_LABELS.map(([choice, label]) => (
-            <a key={label} href={unitHref(transform, choice)} aria-current={choice === focus}>
+            <a
+              key={label}
+              href={hrefOfChoices(index, { ...choices, focus: choice && { side: choice, id } })}
+              title={choice && `${label}, from ${id}`}
+              aria-current={choice === focus?.side}
+            >
               {label}
             </a>
           ))}

@@ -3,6 +3,7 @@ import { formatDuration } from '../../../diagnostics/words.ts';
 import type { Unit } from '../../../manifest/graph.ts';
 import type { DependencyData } from '../../data/project.ts';
 import type { GroupData, Share } from '../../data/unit.ts';
+import { selectionHref } from '../graph/choices.ts';
 import { RunLink, UnitLink, When } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';
 import { Empty, Pending } from '../parts/messages.tsx';
@@ -23,11 +24,12 @@ export function Section({ title, children }: { title: string; children: Componen
 }
 
 export function Heading({ above, name }: { above: ComponentChildren; name: string }) {
+  const { index } = useProject();
   return (
     <header>
       <p class="muted">{above}</p>
       <h1>{name}</h1>
-      <a class="close" href="#/graph" aria-label="Close">
+      <a class="close" href={selectionHref(index, undefined)} aria-label="Close">
         ×
       </a>
     </header>

@@ -1,13 +1,15 @@
 import type { Upstream } from '../../../manifest/graph.ts';
 import { formatInstant } from '../../../schedule/time.ts';
+import { selectionHref } from '../graph/choices.ts';
 import { useProject } from '../project.ts';
-import { hrefOf, unitHref } from '../route.ts';
+import { hrefOf } from '../route.ts';
 import { describeUnit } from '../units.ts';
 
 export function UnitLink({ unit, text }: { unit: Upstream; text?: string }) {
+  const { index } = useProject();
   // A source has no panel.
   if (unit.kind === 'source') return <span>{describeUnit(unit)}</span>;
-  return <a href={unitHref(unit)}>{text ?? describeUnit(unit)}</a>;
+  return <a href={selectionHref(index, unit)}>{text ?? describeUnit(unit)}</a>;
 }
 
 export function RunLink({ run }: { run: number }) {

@@ -1,29 +1,37 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { Unit } from '../../../manifest/graph.ts';
-import type { Outline } from '../../data/project.ts';
+import { selectionHref } from '../graph/choices.ts';
 import { useProject } from '../project.ts';
-import { unitHref } from '../route.ts';
-import { groupUnit, transformUnit, unitKey } from '../units.ts';
+import { goTo } from '../route.ts';
+import { unitKey } from '../units.ts';
+import { type Match, matchesOf } from './matches.ts';
 
-const MOST_MATCHES = 12;
-
-interface Match {
-  unit: Unit;
-  /** Why it matches, if not by its name. */
-  note: string;
-}
+const MATCHES_AT_A_TIME = 12;
 
 export function Search() {
-  const { outline } = useProject().index;
+  const { index } = useProject();
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState('');
   const [active, setActive] = useState(0);
-  const matches = useMemo(() => search(outline, text.trim().toLowerCase()), [outline, text]);
+  const [limit, setLimit] = useState(MATCHES_AT_A_TIME);
+  const [chosen, setChosen] = useState<Match>();
+  const found = useMemo(() => matchesOf(index.outline, text), [index, text]);
+  const matches = found.slice(0, limit);
+  const hasMore = found.length > limit;
   const isOpen = text.trim() !== '';
 
   useEffect(() => {
+    if (isOpen) document.getElementById(`match-${active}`)?.scrollIntoView({ block: 'nearest' });
+  }, [active, isOpen]);
+
+  // The keyboard goes on from what was found, once the graph has drawn it.
+  useEffect(() => {
+    if (chosen)
+      document.querySelector<SVGElement>('.canvas [aria-current="true"]')?.focus({ preventScroll: true });
+  }, [chosen]);
+
+  useEffect(() => {
     const onSlash = (event: KeyboardEvent) => {
-      if (event.key !== '/' || event.target === input.current) return;
+      if (event.key !== '/' || takesText(event.target)) return;
       event.preventDefault();
       input.current?.focus();
     };
@@ -34,16 +42,27 @@ export function Search() {
   function type(typed: string) {
     setText(typed);
     setActive(0);
+    setLimit(MATCHES_AT_A_TIME);
   }
 
   function choose(match: Match | undefined) {
     if (!match) return;
-    location.hash = unitHref(match.unit);
-    type('');
+    goTo(selectionHref(index, match.unit));
+    input.current?.blur();
+    setChosen(match);
+  }
+
+  function moveDown() {
+    if (active + 1 === limit) showMore();
+    if (active + 1 < found.length) setActive(active + 1);
+  }
+
+  function showMore() {
+    setLimit(limit + MATCHES_AT_A_TIME);
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key === 'ArrowDown') setActive(Math.min(active + 1, matches.length - 1));
+    if (event.key === 'ArrowDown') moveDown();
     else if (event.key === 'ArrowUp') setActive(Math.max(active - 1, 0));
     else if (event.key === 'Enter') choose(matches[active]);
     else if (event.key === 'Escape') type('');
@@ -70,42 +89,37 @@ export function Search() {
         onBlur={() => type('')}
       />
       <kbd>/</kbd>
-      <div id="matches" role="listbox" aria-label="Matches" hidden={!isOpen}>
-        {matches.map((match, index) => (
-          <div
-            key={unitKey(match.unit)}
-            id={`match-${index}`}
-            role="option"
-            tabIndex={-1}
-            aria-selected={index === active}
-            onMouseDown={() => choose(match)}
-          >
-            {match.unit.name} <span class="muted small">{match.note}</span>
-          </div>
-        ))}
-        {matches.length === 0 && <p class="muted">Nothing matches.</p>}
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: a press in the list must not blur the input, which closes it */}
+      <div class="matches" hidden={!isOpen} onMouseDown={(event) => event.preventDefault()}>
+        <div id="matches" role="listbox" aria-label="Matches" tabIndex={-1}>
+          {matches.map((match, position) => (
+            <div
+              key={`${unitKey(match.unit)} ${match.note}`}
+              id={`match-${position}`}
+              role="option"
+              tabIndex={-1}
+              aria-selected={position === active}
+              onMouseDown={() => choose(match)}
+            >
+              {match.unit.name} <span class="muted small">{match.note}</span>
+            </div>
+          ))}
+        </div>
+        <p class="muted" aria-live="polite">
+          {isOpen && found.length === 0 && 'Nothing matches.'}
+          {hasMore && (
+            <button type="button" tabIndex={-1} onClick={showMore}>
+              {limit} of {found.length.toLocaleString('en-US')} matches. Show more
+            </button>
+          )}
+        </p>
       </div>
     </div>
   );
 }
 
-/** Whole names come first, then parts of names, then tables. */
-function search({ groups, transforms }: Outline, text: string): Match[] {
-  if (text === '') return [];
-  const has = (name: string) => name.toLowerCase().includes(text);
-  const exact: Match[] = [];
-  const partial: Match[] = [];
-  const byTable: Match[] = [];
-  const addNamed = (name: string, match: Match) =>
-    (name.toLowerCase() === text ? exact : partial).push(match);
-  for (const name of groups.filter(has)) addNamed(name, { unit: groupUnit(name), note: 'group' });
-  for (const { id, name, writes, sources } of transforms) {
-    const unit = transformUnit(id);
-    const written = writes.find(has);
-    const read = sources.find(has);
-    if (has(id)) addNamed(name, { unit, note: '' });
-    else if (written) byTable.push({ unit, note: `writes ${written}` });
-    else if (read) byTable.push({ unit, note: `reads ${read}` });
-  }
-  return [...exact, ...partial, ...byTable].slice(0, MOST_MATCHES);
+function takesText(target: EventTarget | null): boolean {
+  return (
+    target instanceof Element && target.matches('textarea, input:not([type="checkbox"], [type="radio"])')
+  );
 }
