@@ -1,5 +1,6 @@
 import { useEffect, useMemo } from 'preact/hooks';
 import type { ProjectData } from '../data/project.ts';
+import { ActionsProvider } from './actions/provider.tsx';
 import { DiagnosticsView } from './diagnostics.tsx';
 import { GraphView } from './graph/graph-view.tsx';
 import { Banners } from './parts/banners.tsx';
@@ -42,11 +43,13 @@ function Page({ isOffline }: { isOffline: boolean }) {
   return (
     <CommandOptionsContext.Provider value={data?.commandOptions}>
       <ProjectContext.Provider value={project}>
-        <Header route={route} data={data} project={project} isOffline={isOffline} />
-        <Banners route={route} data={data} project={project} isOffline={isOffline} />
-        <main>
-          {isReady ? <View route={route} data={data} /> : <Pending problem={problem ?? status.problem} />}
-        </main>
+        <ActionsProvider>
+          <Header route={route} data={data} project={project} isOffline={isOffline} />
+          <Banners route={route} data={data} project={project} isOffline={isOffline} />
+          <main>
+            {isReady ? <View route={route} data={data} /> : <Pending problem={problem ?? status.problem} />}
+          </main>
+        </ActionsProvider>
       </ProjectContext.Provider>
     </CommandOptionsContext.Provider>
   );

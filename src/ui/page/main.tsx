@@ -7,6 +7,7 @@ import './styles/graph.css';
 import './styles/panel.css';
 import './styles/timetable.css';
 import './styles/runs.css';
+import './styles/actions.css';
 
 const root = document.getElementById('app');
 if (root) render(<App />, root);

@@ -1,4 +1,5 @@
 import { nameWord } from '../../../manifest/names.ts';
+import { UnitActions } from '../actions/buttons.tsx';
 import { Command } from '../parts/command.tsx';
 import { UnitLink } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';
@@ -21,6 +22,7 @@ export function GroupPanel({ name }: { name: string }) {
     <>
       <Heading above="group" name={name} />
       <StatusCounts counts={countStatuses(status, members)} />
+      <UnitActions subject={unit} />
       <Why why={data.why} />
       <Section title="Details">
         <dl>

@@ -1,5 +1,6 @@
 import { nameWord } from '../../../manifest/names.ts';
 import type { TransformData } from '../../data/unit.ts';
+import { UnitActions } from '../actions/buttons.tsx';
 import { Command } from '../parts/command.tsx';
 import { UnitLink } from '../parts/links.tsx';
 import { StatusLabel } from '../parts/status.tsx';
@@ -34,6 +35,7 @@ export function TransformPanel({ id }: { id: string }) {
           </span>
         ))}
       </p>
+      <UnitActions subject={unit} />
       {data.description && <p class="description">{data.description}</p>}
       <Why why={data.why} />
       <Section title={data.command ? 'Command' : 'SQL'}>

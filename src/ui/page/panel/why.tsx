@@ -39,8 +39,8 @@ export function Why({ why: { steps, notes, remedies, stepsLeftOut } }: { why: Wh
       {remedies.map(({ advice, commands }) => (
         <div key={advice + commands[0]?.words} class="remedy">
           <p class="muted">{advice}:</p>
-          {commands.map(({ words }) => (
-            <Command key={words} words={words} />
+          {commands.map(({ words, action }) => (
+            <Command key={words} words={words} action={action} />
           ))}
         </div>
       ))}

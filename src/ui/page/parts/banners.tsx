@@ -1,3 +1,4 @@
+import { LiveBackfills } from '../actions/live-backfills.tsx';
 import { Command } from './command.tsx';
 import type { FrameProps } from './header.tsx';
 import { RunLink } from './links.tsx';
@@ -27,9 +28,10 @@ export function Banners({ route, data, project, isOffline }: FrameProps) {
             The process of <RunLink run={run} /> is gone, so what it shows as running or queued is not. To go
             on:
           </p>
-          <Command words={`retry ${run}`} />
+          <Command words={`retry ${run}`} action={{ kind: 'retry', run }} />
         </div>
       ))}
+      {!isOffline && <LiveBackfills />}
       {project?.status.history === 'unavailable' && (
         <div class="banner failed">
           <p>

@@ -1,13 +1,27 @@
 import { createContext } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
+import type { Action } from '../../data/actions.ts';
 import type { CommandOptions } from '../../data/project.ts';
+import { ActionButton } from '../actions/buttons.tsx';
+import { ActionsContext } from '../actions/context.ts';
 
 const CONFIRMATION_MS = 1500;
 
 export const CommandOptionsContext = createContext<CommandOptions | undefined>(undefined);
 
-/** A command to copy, and to run in the project's folder. */
-export function Command({ words }: { words: string }) {
+/** A command to copy, and to run in the project's folder. With `--actions`, a button offers its `action`. */
+export function Command({ words, action }: { words: string; action?: Action | undefined }) {
+  const hasActions = useContext(ActionsContext) !== undefined;
+  if (!action || !hasActions) return <CommandText words={words} />;
+  return (
+    <div class="offer">
+      <CommandText words={words} />
+      <ActionButton action={action} />
+    </div>
+  );
+}
+
+function CommandText({ words }: { words: string }) {
   const options = useContext(CommandOptionsContext);
   const [name = ''] = words.split(' ');
   const command = `etlcraft ${words}${options?.special[name] ?? options?.usual ?? ''}`;

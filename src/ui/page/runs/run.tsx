@@ -47,8 +47,10 @@ function Run({ run }: { run: RunData }) {
       <header class="title">
         <h1>Run {run.id}</h1>
         <RunStatus run={run} />
-        {isLive && <Command words={`cancel ${run.id}`} />}
-        {!isLive && run.status !== 'success' && run.kind !== 'mark' && <Command words={`retry ${run.id}`} />}
+        {isLive && <Command words={`cancel ${run.id}`} action={{ kind: 'cancel', run: run.id }} />}
+        {!isLive && run.status !== 'success' && run.kind !== 'mark' && (
+          <Command words={`retry ${run.id}`} action={{ kind: 'retry', run: run.id }} />
+        )}
       </header>
       <p class="facts">
         <RunKind run={run} />
