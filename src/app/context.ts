@@ -5,11 +5,13 @@ import type { Diagnostic } from '../diagnostics/diagnostic.ts';
 import type { Setup } from '../manifest/types.ts';
 import type { RunEvent } from '../run/events.ts';
 import type { Tested } from '../run/execute/data-tests.ts';
+import type { Proposal } from './proposal.ts';
 
 /** What any use case may say on its way. */
 export type Message =
   | { type: 'diagnostics'; diagnostics: Diagnostic[] }
-  | { type: 'warning'; message: string; help?: string | undefined }
+  /** `cause` is the failure that it quotes. */
+  | { type: 'warning'; message: string; help?: string | undefined; cause?: Error }
   | { type: 'note'; message: string };
 
 /** Only from a use case that opens a runtime. An unattended one is a scheduler, whose runs overlap. */
@@ -24,6 +26,8 @@ export interface Context<Event = Message> {
   /** Stops a scheduler once its executing transforms have ended. Elsewhere it acts like `signal`. */
   readonly drain?: AbortSignal | undefined;
   emit(event: Event): void;
+  /** Throws to keep a run, retry, backfill, cancel, pause or resume from going ahead. */
+  approve?(proposal: Proposal): void;
 }
 
 export type RunContext = Context<Message | Progress>;

@@ -32,6 +32,7 @@ export function runJson(run: Run) {
     finished_at: iso(run.finished_at),
     worked_ms: workedOf(run),
     git_commit,
+    started_by: settings.started_by ?? null,
     passed_over: settings.merged?.dates ?? [],
   };
 }

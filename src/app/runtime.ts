@@ -27,6 +27,11 @@ interface RuntimeSettings {
   store?: Store | undefined;
 }
 
+/** For a server, which uses Node's thread pool long before its first run. */
+export function reserveThreads({ host }: Project, connections = 0): void {
+  host.sizeThreadPool?.(connections + SPARE_THREADS);
+}
+
 /** Also sizes Node's thread pool, so it must be called before anything uses that. */
 function runtimeOptions(project: Project, settings: RuntimeSettings): RuntimeOptions {
   const { setup, context, unattended = false } = settings;
@@ -57,8 +62,11 @@ export async function withRuntime<T>(
   work: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
   const options = runtimeOptions(project, settings);
-  const store = settings.store ?? (await Store.open('write', settings.setup, options));
-  const runtime = createRuntime(settings.setup, options, store);
+  const { setup, store } = settings;
+  const open = async () =>
+    createRuntime(setup, options, store ?? (await Store.open('write', setup, options)));
+  const shared = store ? undefined : project.host.runtimes;
+  const runtime = await (shared?.enter(setup, options, open) ?? open());
   return work(runtime).finally(() => runtime.close());
 }
 
@@ -151,7 +159,7 @@ export function withStore<T>(
   return withRuntime(project, settings, async (runtime) => {
     for (const { run, cause } of await recover(runtime)) {
       const message = `the process of run ${run} has died, and the run cannot be closed yet: ${cause.message}`;
-      warn(settings.context, message, cause.help);
+      settings.context.emit({ type: 'warning', message, help: cause.help, cause });
     }
     return work(runtime.store);
   });

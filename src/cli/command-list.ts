@@ -294,6 +294,10 @@ const RECORDS: CommandSpec[] = [
       new Option('--port <number>', 'the port; 0 takes any that is free (default: 4640)'),
       new Option('--host <address>', 'the address to listen on (default: 127.0.0.1)'),
       new Option('--allow-host <name...>', 'further host names to answer to, as behind a proxy'),
+      new Option(
+        '--actions',
+        'let those who have the token run, retry, cancel, pause and backfill from the page',
+      ),
       VAR,
       MANIFEST,
     ],

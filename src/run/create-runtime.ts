@@ -33,10 +33,14 @@ export function createRuntime(setup: Setup, options: RuntimeOptions, store: Stor
 
 /** Whether a project's runs can happen in this runtime. */
 export function serves(runtime: Runtime, project: Setup): boolean {
-  return isDeepStrictEqual(setupOf(project), runtime.setup);
+  return isSameSetup(project, runtime.setup);
+}
+
+export function isSameSetup(a: Setup, b: Setup): boolean {
+  return isDeepStrictEqual(setupOf(a), setupOf(b));
 }
 
 /** A whole manifest is a setup too, and is not kept in memory for this. */
-function setupOf({ project, dialect, timezone, target, environment }: Setup): Setup {
+export function setupOf({ project, dialect, timezone, target, environment }: Setup): Setup {
   return { project, dialect, timezone, target, environment };
 }

@@ -19,6 +19,7 @@ import type { RuntimeOptions } from '../../run/options.ts';
 import type { Clock } from '../../schedule/clock.ts';
 import { type Env, recording } from '../../template/index.ts';
 import type { Context } from '../context.ts';
+import type { SharedRuntimes } from '../shared-runtimes.ts';
 import { defaultEnvironment, inEnvironment } from './environment.ts';
 import { parseVars } from './vars.ts';
 
@@ -33,6 +34,10 @@ export interface Host extends Pick<RuntimeOptions, 'onStep'> {
   ask?: ((question: string) => Promise<string>) | undefined;
   /** Has effect only before Node first uses the pool. */
   sizeThreadPool?(threads: number): void;
+  /** Who is asking, if that is not the user of the process. */
+  actor?: string | undefined;
+  /** Set if use cases may overlap. */
+  runtimes?: SharedRuntimes | undefined;
 }
 
 export interface ProjectOptions {
@@ -133,7 +138,8 @@ export class Project {
 
   /** Who is stepping in, for the record. */
   actor(note?: string): Actor {
-    return { actor: `${this.env.USER ?? this.env.USERNAME ?? 'someone'}@${hostname()}`, note };
+    const user = this.env.USER ?? this.env.USERNAME ?? 'someone';
+    return { actor: this.host.actor ?? `${user}@${hostname()}`, note };
   }
 
   /** In memory. */

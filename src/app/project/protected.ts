@@ -2,6 +2,13 @@ import { UsageError } from '../../diagnostics/failure.ts';
 import type { Setup } from '../../manifest/types.ts';
 import type { Project } from './project.ts';
 
+export class WrongTargetName extends UsageError {}
+
+/** The name that a person must type before a change. Undefined if there is no need. */
+export function nameToConfirm({ target, environment }: Setup): string | undefined {
+  return target.protected && !environment ? target.name : undefined;
+}
+
 /**
  * Call it before a person's command changes a target's tables or records. `action` completes "about to", as does
  * "run 3 transforms". Throws unless the target is unprotected, an environment takes the change, or it is confirmed.
@@ -11,8 +18,8 @@ export async function confirmWrite(
   setup: Setup,
   action: string,
 ): Promise<void> {
-  const { name, protected: isProtected } = setup.target;
-  if (!isProtected || setup.environment || options.yes) return;
+  const name = nameToConfirm(setup);
+  if (name === undefined || options.yes) return;
   if (!host.ask) {
     throw new UsageError(
       `the target ${name} is protected, and this would ${action} there`,
@@ -23,7 +30,7 @@ export async function confirmWrite(
     `About to ${action} on the protected target ${name}. Type its name to go on: `,
   );
   if (answer.trim() === name) return;
-  throw new UsageError(
+  throw new WrongTargetName(
     `that is not the name of the target ${name}, so nothing was changed`,
     'Type the name exactly.',
   );

@@ -10,11 +10,12 @@ import { notifyOf } from '../notify.ts';
 import type { Project } from '../project/project.ts';
 import { confirmWrite } from '../project/protected.ts';
 import { selectNodes } from '../project/selection.ts';
+import type { Proposal } from '../proposal.ts';
 import { whileAttended } from '../runtime.ts';
 import { type Part, type RangeRequest, rangeOf } from './backfill-range.ts';
 import { dryRun } from './dry-run.ts';
 import { runnableOf } from './left-out.ts';
-import type { ExecutionRequest } from './run.ts';
+import { assertStartable, type ExecutionRequest, proposalOf } from './run.ts';
 
 export interface BackfillRequest extends ExecutionRequest, RangeRequest {
   allowAppend?: boolean | undefined;
@@ -22,8 +23,10 @@ export interface BackfillRequest extends ExecutionRequest, RangeRequest {
 
 /** Makes one run for each date or step, oldest first, and stops at the first that fails or is cancelled. */
 export async function backfill(project: Project, request: BackfillRequest, context: RunContext) {
-  const { planned, parts, noun, runOf, commandFrom } = await planBackfill(project, request, context);
+  const plan = await planBackfill(project, request, context);
+  const { planned, parts, noun, runOf, commandFrom } = plan;
   const setup = planned.graph.manifest;
+  context.approve?.(backfillProposal(plan));
   await confirmWrite(project, setup, `backfill ${plural(parts.length, noun)}`);
   const stoppedAt = (date: string, command: string) =>
     context.emit({
@@ -60,6 +63,17 @@ export async function previewBackfill(project: Project, request: BackfillRequest
   const { planned, parts, noun } = await planBackfill(project, request, context);
   const first = await dryRun(project, planned, context);
   return { ...first, details: { ...first.details, runs: parts.length, noun } };
+}
+
+export async function proposeBackfill(project: Project, request: BackfillRequest, context: RunContext) {
+  const plan = await planBackfill(project, request, context);
+  await assertStartable(project, plan.planned, context);
+  return backfillProposal(plan);
+}
+
+function backfillProposal({ planned, parts, noun }: Awaited<ReturnType<typeof planBackfill>>): Proposal {
+  const title = `Backfill ${plural(planned.transforms.length, 'transform')} for ${plural(parts.length, noun)}`;
+  return { ...proposalOf(planned), title, dates: parts.map(({ from }) => from) };
 }
 
 async function planBackfill(project: Project, request: BackfillRequest, context: Context) {

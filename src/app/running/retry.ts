@@ -1,22 +1,26 @@
 import { type RunReport, recentRuns, reportOf } from '../../audit/queries/history/history.ts';
+import { liveRuns } from '../../audit/queries/runs/owners.ts';
 import type { Run, UnitRun } from '../../audit/schema/records.ts';
-import type { Reader } from '../../audit/store.ts';
+import { type Reader, readStore } from '../../audit/store.ts';
 import { UsageError } from '../../diagnostics/failure.ts';
-import { listed } from '../../diagnostics/words.ts';
+import { listed, plural } from '../../diagnostics/words.ts';
 import { type Graph, inOrder } from '../../manifest/graph.ts';
 import { nameWord } from '../../manifest/names.ts';
 import { restOfBackfill } from '../../run/backfill.ts';
+import { assertRunnable } from '../../run/connections.ts';
 import { performRun } from '../../run/execute/runner.ts';
 import { enterEnvironment } from '../../run/execute/start.ts';
-import { assertReopenable, reopen, superseded, unfinished } from '../../run/recover/retry.ts';
+import { assertReopenable, isInDoubt, reopen, superseded, unfinished } from '../../run/recover/retry.ts';
 import { type Context, type RunContext, warn } from '../context.ts';
 import { EXIT, exitStatusOfRun } from '../exit-status.ts';
 import { notifyOf } from '../notify.ts';
 import type { Project } from '../project/project.ts';
 import { confirmWrite } from '../project/protected.ts';
 import { selectNodes } from '../project/selection.ts';
+import type { Proposal } from '../proposal.ts';
 import { type Count, runIdOf } from '../requests.ts';
 import { whileAttended } from '../runtime.ts';
+import { warnOfRestOfBackfill } from '../text/interventions.ts';
 import { type RunRequest, refuseGatesIn, runResult } from './run.ts';
 
 export interface RetryRequest extends Omit<RunRequest, 'date' | 'at'> {
@@ -31,7 +35,6 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
   refuseGatesIn(setup, request);
   const notify = notifyOf(setup, request, context);
   await confirmWrite(project, setup, id === undefined ? 'retry the latest run' : `retry run ${id}`);
-  const isSelected = request.select !== undefined;
   return whileAttended(
     project,
     { setup, context, connections: request.connections },
@@ -39,10 +42,8 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
       const report = await runtime.store.read((reader) => runToRetry(project, reader, id));
       const { run } = report;
       assertReopenable(run, (words) => project.command(words));
-      const vars = { ...run.settings.vars, ...project.vars };
-      const graph = project.load(context, vars);
-      const isAsked = id !== undefined || isSelected || run.status !== 'success';
-      const again = isAsked ? await toRepeat(project, graph, report, request, context) : [];
+      const { graph, vars, again } = await planRetry(project, report, request, context);
+      context.approve?.(retryProposal(graph, run, again));
       const rest = await runtime.store.read((reader) => restOfBackfill(reader, run));
       const resultOf = (ended: RunReport) => {
         const result = runResult(ended, setup);
@@ -55,6 +56,7 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
       };
       if (again.length === 0) return resultOf(report);
       const outdated = await runtime.store.read((reader) => superseded(reader, graph, run, again));
+      const isSelected = request.select !== undefined;
       if (outdated.length > 0) guardNewerTables(project, run, outdated, isSelected, context);
       await runtime.connections.probe(stop.stopping);
       const { gates = run.settings.gates, fullRefresh = run.settings.full_refresh, failFast } = request;
@@ -85,12 +87,76 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
   );
 }
 
+/** It closes no dead run, so of such a run it also lists what may turn out to have committed. */
+export async function proposeRetry(
+  project: Project,
+  request: RetryRequest & { run: Count },
+  context: Context,
+) {
+  const id = runIdOf(project, request.run);
+  const setup = project.loadSetup(context);
+  refuseGatesIn(setup, request);
+  assertRunnable(setup);
+  return readStore(setup, project, async (reader) => {
+    if (!reader) throw noRunToRetry(project);
+    const report = await reportOf(reader, id);
+    const { run } = report;
+    const isDead = (await liveRuns(reader)).some((live) => live.id === id && live.abandoned);
+    if (isDead)
+      warn(
+        context,
+        `the process of run ${id} has died`,
+        'The run is closed first, and what had committed is not repeated.',
+      );
+    else assertReopenable(run, (words) => project.command(words));
+    const { graph, again } = await planRetry(project, report, request, context);
+    const outdated = await superseded(reader, graph, run, again);
+    if (outdated.length > 0) guardNewerTables(project, run, outdated, request.select !== undefined, context);
+    for (const unit of report.transforms.filter(isInDoubt)) {
+      const fate = again.includes(unit)
+        ? 'repeating it may apply them twice'
+        : 'it is repeated only if it is selected';
+      warn(
+        context,
+        `${unit.name} may have made some of its changes, so ${fate}`,
+        'Look at its tables first.',
+      );
+    }
+    warnOfRestOfBackfill(project, run.run_date, await restOfBackfill(reader, run), context);
+    return retryProposal(graph, run, again);
+  });
+}
+
+async function planRetry(project: Project, report: RunReport, request: RetryRequest, context: Context) {
+  const vars = { ...report.run.settings.vars, ...project.vars };
+  const graph = project.load(context, vars);
+  const isAsked =
+    request.run !== undefined || request.select !== undefined || report.run.status !== 'success';
+  return { graph, vars, again: isAsked ? await toRepeat(project, graph, report, request, context) : [] };
+}
+
+function retryProposal(graph: Graph, run: Run, again: UnitRun[]): Proposal {
+  const statuses = new Map(again.map(({ name, status }) => [name, status]));
+  const ids = inOrder(again.flatMap(({ name }) => graph.find(name) ?? [])).map(({ id }) => id);
+  return {
+    title: `Retry ${plural(ids.length, 'transform')} of run ${run.id}, for ${run.run_date}`,
+    setup: graph.manifest,
+    graph,
+    transforms: ids.map((id) => ({ id, detail: statuses.get(id) })),
+    basis: [run.reopenings, ids],
+  };
+}
+
+function noRunToRetry(project: Project): UsageError {
+  return new UsageError('there is no run to retry', `Start one with \`${project.command('run')}\`.`);
+}
+
 async function runToRetry(project: Project, reader: Reader, id: number | undefined): Promise<RunReport> {
   if (id !== undefined) return reportOf(reader, id);
   // Marks are passed over, because one is often made in order to retry the run before it.
   const latest = (await recentRuns(reader, 1000)).find(({ kind }) => kind !== 'mark');
   if (latest) return reportOf(reader, latest.id);
-  throw new UsageError('there is no run to retry', `Start one with \`${project.command('run')}\`.`);
+  throw noRunToRetry(project);
 }
 
 async function toRepeat(

@@ -3,8 +3,9 @@ import { readStore } from '../../audit/store.ts';
 import { UsageError } from '../../diagnostics/failure.ts';
 import { listed, plural } from '../../diagnostics/words.ts';
 import { currentTimetable } from '../../explain/timetable.ts';
-import type { Graph } from '../../manifest/graph.ts';
-import type { GatePolicy, Setup } from '../../manifest/types.ts';
+import { type Graph, mayAddRows } from '../../manifest/graph.ts';
+import type { GatePolicy, Setup, Transform } from '../../manifest/types.ts';
+import { assertRunnable } from '../../run/connections.ts';
 import { type PlannedRun, startRun } from '../../run/execute/start.ts';
 import { formatInstant, localClock, localDate } from '../../schedule/time.ts';
 import type { Timetable } from '../../schedule/timetable.ts';
@@ -14,6 +15,7 @@ import { alertOfFailure, notifyOf } from '../notify.ts';
 import type { Project } from '../project/project.ts';
 import { confirmWrite } from '../project/protected.ts';
 import { type SelectionRequest, selectNodes } from '../project/selection.ts';
+import type { Proposal } from '../proposal.ts';
 import { type Count, dateOf, instantOf } from '../requests.ts';
 import { whileAttended } from '../runtime.ts';
 import { dryRun } from './dry-run.ts';
@@ -46,6 +48,7 @@ async function planAndRun(project: Project, request: RunRequest, context: RunCon
   const planned = await planRun(project, request, context);
   if (planned.transforms.length === 0) return nothingToRun();
   const setup = planned.graph.manifest;
+  context.approve?.(proposalOf(planned));
   await confirmWrite(project, setup, `run ${plural(planned.transforms.length, 'transform')}`);
   const settings = { setup, context, connections: request.connections };
   const report = await whileAttended(project, settings, (runtime, stop) => startRun(runtime, planned, stop));
@@ -56,6 +59,35 @@ async function planAndRun(project: Project, request: RunRequest, context: RunCon
 export async function previewRun(project: Project, request: RunRequest, context: RunContext) {
   const planned = await planRun(project, request, context);
   return planned.transforms.length === 0 ? nothingToRun() : dryRun(project, planned, context);
+}
+
+export async function proposeRun(project: Project, request: RunRequest, context: RunContext) {
+  const planned = await planRun(project, request, context);
+  await assertStartable(project, planned, context);
+  return proposalOf(planned);
+}
+
+/** Throws what starting the run would, as far as that is known without a write. */
+export async function assertStartable(project: Project, planned: PlannedRun, { signal }: RunContext) {
+  const { manifest } = planned.graph;
+  assertRunnable(manifest);
+  // Its warnings are about the SQL that a dry run prints.
+  if (manifest.environment) await dryRun(project, planned, { signal, emit() {} });
+}
+
+export function proposalOf({ graph, transforms, runDate }: PlannedRun): Proposal {
+  return {
+    title: `Run ${plural(transforms.length, 'transform')} for ${runDate}`,
+    setup: graph.manifest,
+    graph,
+    transforms: transforms.map(({ id, transform }) => ({ id, detail: describeWrites(transform) })),
+    basis: transforms.map(({ id }) => id),
+  };
+}
+
+function describeWrites(transform: Transform): string | undefined {
+  if (transform.writes.length === 0) return undefined;
+  return `${mayAddRows(transform) ? 'may append to' : 'writes'} ${listed(transform.writes)}`;
 }
 
 export function runResult(report: RunReport, setup: Setup) {

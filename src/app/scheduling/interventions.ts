@@ -4,23 +4,23 @@ import { getRun, reportOf } from '../../audit/queries/history/history.ts';
 import { confirmHistoryGaps } from '../../audit/queries/runs/history-gaps.ts';
 import { pause as recordPause, requestCancel } from '../../audit/queries/scheduling/interventions.ts';
 import type { Run } from '../../audit/schema/records.ts';
-import type { Store, Writer } from '../../audit/store.ts';
+import { readStore, type Store, type Writer } from '../../audit/store.ts';
 import { UsageError } from '../../diagnostics/failure.ts';
 import { listed } from '../../diagnostics/words.ts';
-import { endedAs } from '../../explain/reasons.ts';
 import { currentTimetable } from '../../explain/timetable.ts';
 import type { Ended } from '../../gates/outcome.ts';
 import { unitKey } from '../../manifest/graph.ts';
 import { findHistoryGaps } from '../../run/execute/history-gaps.ts';
 import { mark as recordMark } from '../../run/mark.ts';
 import { liftPause } from '../../run/scheduler/lift-pause.ts';
-import type { RunContext } from '../context.ts';
+import type { Context, RunContext } from '../context.ts';
 import { iso, nameJson, reportJson, runJson } from '../json.ts';
 import { loadOrLastGood } from '../project/last-good.ts';
 import type { Project } from '../project/project.ts';
 import { confirmWrite } from '../project/protected.ts';
 import { type Count, countOf, dateOf, runIdOf } from '../requests.ts';
 import { whileAttended, withStore } from '../runtime.ts';
+import { cancelProposal, pauseProposal } from './proposals.ts';
 
 const CANCEL_WAIT_MS = 30_000;
 
@@ -46,6 +46,7 @@ export async function pause(project: Project, { names, reason }: PauseRequest, c
   const units = names.map((name) => graph.unit(name));
   await confirmWrite(project, graph.manifest, `pause ${listed(names)}`);
   return withStore(project, { setup: graph.manifest, context }, async (store) => {
+    context.approve?.(await store.read((reader) => pauseProposal('Pause', reader, graph, units)));
     const details = [];
     for (const unit of units) {
       const isNew = await store.write((writer) => recordPause(writer, unitKey(unit), project.actor(reason)));
@@ -60,6 +61,7 @@ export async function resume(project: Project, { names, reason }: PauseRequest, 
   const units = names.map((name) => graph.unit(name));
   await confirmWrite(project, graph.manifest, `resume ${listed(names)}`);
   return withStore(project, { setup: graph.manifest, context }, async (store) => {
+    context.approve?.(await store.read((reader) => pauseProposal('Resume', reader, graph, units)));
     const details = [];
     for (const unit of units) {
       const wasPaused = await store.write((writer) => liftPause(writer, graph, unit, project.actor(reason)));
@@ -73,17 +75,36 @@ export async function resume(project: Project, { names, reason }: PauseRequest, 
   });
 }
 
+export function proposePause(project: Project, { names }: PauseRequest, context: Context) {
+  const { graph } = loadOrLastGood(project, context);
+  const units = names.map((name) => graph.unit(name));
+  return readStore(graph.manifest, project, (reader) => pauseProposal('Pause', reader, graph, units));
+}
+
+export function proposeResume(project: Project, { names }: PauseRequest, context: Context) {
+  const { graph } = loadOrLastGood(project, context);
+  const units = names.map((name) => graph.unit(name));
+  return readStore(graph.manifest, project, (reader) => pauseProposal('Resume', reader, graph, units));
+}
+
+export function proposeCancel(project: Project, request: { run: Count }, context: Context) {
+  const id = runIdOf(project, request.run);
+  const setup = project.loadSetup(context);
+  return readStore(setup, project, (reader) => {
+    if (reader) return cancelProposal(project, reader, setup, id);
+    throw new UsageError('there is no run to cancel', 'Nothing has run on this target yet.');
+  });
+}
+
 /** Asks the owner of a run to stop it, and waits a while for that. */
 export async function cancel(project: Project, request: Intervention & { run: Count }, context: RunContext) {
   const id = runIdOf(project, request.run);
+  const setup = project.loadSetup(context);
   const ask = async (writer: Writer) => {
-    const { finished_at, resumable, status } = await getRun(writer, id);
-    const help = `\`${project.command('history')}\` lists the runs.`;
-    if (finished_at !== null && !resumable)
-      throw new UsageError(`run ${id} is not live: it ${endedAs(status)}`, help);
+    const proposal = await cancelProposal(project, writer, setup, id);
+    context.approve?.(proposal);
     await requestCancel(writer, id, project.actor(request.reason));
   };
-  const setup = project.loadSetup(context);
   await confirmWrite(project, setup, `cancel run ${id}`);
   return withStore(project, { setup, context }, async (store) => {
     await store.write(ask, { wakes: true });

@@ -1,41 +1,29 @@
 import * as app from '../../app/scheduling/interventions.ts';
-import { listed } from '../../diagnostics/words.ts';
-import { describeHistoryGap, describeOwner, endedAs } from '../../explain/reasons.ts';
+import {
+  describeCancel,
+  describePause,
+  describeResume,
+  warnOfStillPaused,
+} from '../../app/text/interventions.ts';
+import { describeHistoryGap } from '../../explain/reasons.ts';
 import { describeUnit } from '../../manifest/graph.ts';
-import { nameWord } from '../../manifest/names.ts';
 import type { Cli } from '../cli.ts';
 import { withProgress } from '../with-progress.ts';
 
 export async function pause(cli: Cli, { reason }: app.Intervention, names: string[]) {
   const result = await withProgress(cli, app.pause, { names, reason });
-  const lines = result.details.map(({ unit, isNew }) =>
-    isNew ? `Paused ${describeUnit(unit)}: ticks leave it out.` : `${describeUnit(unit)} was paused already.`,
-  );
-  cli.show(result, () => lines);
+  cli.show(result, () => result.details.map(describePause));
 }
 
 export async function resume(cli: Cli, { reason }: app.Intervention, names: string[]) {
   const result = await withProgress(cli, app.resume, { names, reason });
-  const lines = result.details.map(({ unit, wasPaused }) =>
-    wasPaused
-      ? `Resumed ${describeUnit(unit)}.`
-      : `${describeUnit(unit)} was not paused by \`etlcraft pause\`.`,
-  );
-  cli.show(result, () => lines);
-  const [first] = result.still_paused;
-  if (first !== undefined) {
-    const help = `\`${cli.project.command(`why ${nameWord(first)}`)}\` says by what.`;
-    cli.log.report('warning', `still paused: ${listed(result.still_paused)}`, help);
-  }
+  cli.show(result, () => result.details.map(describeResume));
+  warnOfStillPaused(cli.project, result.still_paused, cli.log);
 }
 
 export async function cancel(cli: Cli, { reason }: app.Intervention, id: string) {
   const result = await withProgress(cli, app.cancel, { run: id, reason });
-  const run = result.details;
-  cli.show(result, () => {
-    if (run.finished_at !== null) return `Run ${run.id} ${endedAs(run.status)}.`;
-    return `Run ${run.id} is to stop, but ${describeOwner(run)} has not ended it yet.`;
-  });
+  cli.show(result, () => describeCancel(result.details));
 }
 
 export async function confirm(cli: Cli, options: app.Intervention) {

@@ -7,6 +7,7 @@ import {
 import { type RetryRequest, retry as retryRun } from '../../app/running/retry.ts';
 import * as app from '../../app/running/run.ts';
 import { type TestRequest, test as testTables } from '../../app/running/test.ts';
+import { warnOfRestOfBackfill } from '../../app/text/interventions.ts';
 import { continuedLines } from '../../app/text/lines.ts';
 import { testFailureLines } from '../../app/text/reason.ts';
 import { runSummary } from '../../app/text/summary.ts';
@@ -40,10 +41,7 @@ export async function retry(cli: Cli, options: RetryRequest, id: string | undefi
   const { exitStatus, wasReopened, restOfBackfill } = result.details;
   if (!wasReopened) cli.log.print(`There is nothing to retry in run ${result.run}.`);
   cli.show(result, () => summaryOf(cli, result.details));
-  if (restOfBackfill) {
-    const help = `For its other dates: ${cli.project.command(restOfBackfill)}`;
-    cli.log.report('warning', `the backfill stopped at ${result.run_date}`, help);
-  }
+  warnOfRestOfBackfill(cli.project, result.run_date, restOfBackfill, cli.log);
   return exitStatus;
 }
 

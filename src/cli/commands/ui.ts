@@ -3,16 +3,31 @@ import { EXIT } from '../../app/exit-status.ts';
 import { countDiagnostics } from '../../app/project/project.ts';
 import { continuedLines } from '../../app/text/lines.ts';
 import { Failure } from '../../diagnostics/failure.ts';
+import { TOKEN_VARIABLE } from '../../ui/actions/access.ts';
 import { type DocsRequest, writeDocs } from '../../ui/docs.ts';
 import { type ServeRequest, serve } from '../../ui/server.ts';
 import type { Cli } from '../cli.ts';
+import { withProgress } from '../with-progress.ts';
 
-export async function ui(cli: Cli, options: ServeRequest) {
-  const server = await serve(cli.project, options, cli.log, errorReporter(cli));
-  const stopped = new Promise((resolve) => cli.io.onSignal(resolve));
-  cli.show({ url: server.url }, () => `Serving ${server.url} until you press Ctrl-C.`);
-  await stopped;
-  await server.close();
+export function ui(cli: Cli, options: ServeRequest) {
+  return withProgress(
+    cli,
+    async (project, request, context) => {
+      const server = await serve(project, request, context, errorReporter(cli));
+      const stopped = new Promise((resolve) => cli.io.onSignal(resolve));
+      const { url, token } = server;
+      const tokenLine = token
+        ? `Actions are on. Their token: ${token}`
+        : `Actions are on, with the token in ${TOKEN_VARIABLE}.`;
+      cli.show({ url, token }, () => [
+        `Serving ${url} until you press Ctrl-C.`,
+        ...(request.actions ? [tokenLine] : []),
+      ]);
+      await stopped;
+      await server.close();
+    },
+    options,
+  );
 }
 
 export async function docs(cli: Cli, options: DocsRequest): Promise<number> {
