@@ -307,7 +307,10 @@ const RECORDS: CommandSpec[] = [
     usage: 'docs',
     description: 'write the web page as one self-contained HTML file',
     options: [
-      new Option('-o, --output <file>', 'where to write it (default: .etlcraft/docs.html)'),
+      new Option(
+        '-o, --output <file>',
+        'where to write it; `site/` gives site/index.html (default: .etlcraft/docs.html)',
+      ),
       new Option('--runs <count>', 'how many runs to include; 0 needs no audit store (default: 20)'),
       VAR,
       MANIFEST,

@@ -125,6 +125,10 @@ export function placeOf(reason: Reason): Place | undefined {
   return 'place' in reason ? reason.place : undefined;
 }
 
+export function hasTestWarning(reason: Reason | undefined): boolean {
+  return reason?.kind === 'tests' && reason.failures.some(onlyWarns);
+}
+
 /** Skipped because a source had nothing new, by a gate that expects that. Nobody is told. */
 export function isRoutineSkip(reason: Reason | undefined): boolean {
   return reason?.kind === 'gate' && reason.evidence.source?.isRoutine === true;

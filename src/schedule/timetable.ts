@@ -30,6 +30,21 @@ export interface TickPlan {
   held: Hold[];
 }
 
+/** What `nextRun` has worked out, since `status` and the web page ask it about every unit in turn. */
+interface Upcoming {
+  after: number;
+  /** By date, the schedules that fire at each instant. */
+  days: Map<string, Map<number, Trigger[]>>;
+  planned: Set<number>;
+  /** The first of the planned ticks that runs each transform. */
+  firstRun: Map<Node, number>;
+  /** The first tick that is not planned, and those after it. */
+  unplanned: number | undefined;
+  later: Iterator<{ at: number }, undefined>;
+}
+
+const DAYS_AHEAD = 366;
+
 const UNREACHED = 0;
 const RUNS = 1;
 const HELD = 2;
@@ -49,8 +64,7 @@ export class Timetable {
   readonly #byKey = new Map<string, Trigger>();
   /** By node index, for the one date last asked about. */
   #holds = { date: '', holds: [] as (Hold | undefined)[] };
-  /** The ticks that `nextRun` has planned, since `status` and the web page ask it about every unit in turn. */
-  #upcoming: { after: number; planned: Set<number>; firstRun: Map<Node, number> } | undefined;
+  #upcoming: Upcoming | undefined;
 
   constructor(graph: Graph, pauses: ReadonlyMap<string, number> = new Map()) {
     this.graph = graph;
@@ -147,25 +161,46 @@ export class Timetable {
     // No scheduler works in an environment.
     if (wanted.length === 0 || this.triggers.length === 0 || this.graph.manifest.environment)
       return undefined;
-    if (this.#upcoming?.after !== after) this.#upcoming = { after, planned: new Set(), firstRun: new Map() };
-    const { planned, firstRun } = this.#upcoming;
-    const today = localDate(after, this.#timeZone);
-    let relevant: Set<Trigger> | undefined;
-    for (let day = 0; day <= 366 && relevant?.size !== 0; day++) {
-      for (const [at, triggers] of this.ticksOn(addDays(today, day))) {
-        if (at <= after) continue;
-        if (!planned.has(at)) {
-          relevant ??= this.triggersReaching(wanted);
-          if (!triggers.some((trigger) => relevant?.has(trigger))) continue;
-          planned.add(at);
-          for (const node of this.plan(triggers, at).transforms) {
-            firstRun.set(node, Math.min(at, firstRun.get(node) ?? at));
-          }
-        }
-        if (wanted.some((node) => firstRun.get(node) === at)) return at;
-      }
+    const upcoming = this.#upcomingAfter(after);
+    const { planned, firstRun, unplanned = Infinity } = upcoming;
+    const known = wanted.reduce((first, node) => Math.min(first, firstRun.get(node) ?? Infinity), Infinity);
+    if (known < unplanned) return known;
+    for (const { date, at } of this.#ticksAfter(after, [...this.triggersReaching(wanted)])) {
+      if (!planned.has(at)) this.#planUpcoming(upcoming, date, at);
+      if (wanted.some((node) => firstRun.get(node) === at)) return at;
     }
     return undefined;
+  }
+
+  #upcomingAfter(after: number): Upcoming {
+    if (this.#upcoming?.after === after) return this.#upcoming;
+    const later = this.#ticksAfter(after, this.triggers);
+    const unplanned = later.next().value?.at;
+    this.#upcoming = { after, days: new Map(), planned: new Set(), firstRun: new Map(), unplanned, later };
+    return this.#upcoming;
+  }
+
+  #planUpcoming(upcoming: Upcoming, date: string, at: number): void {
+    const { days, planned, firstRun, later } = upcoming;
+    const ticks = days.get(date) ?? new Map(this.ticksOn(date));
+    days.set(date, ticks);
+    for (const node of this.plan(ticks.get(at) ?? [], at).transforms) {
+      firstRun.set(node, Math.min(at, firstRun.get(node) ?? at));
+    }
+    planned.add(at);
+    while (upcoming.unplanned !== undefined && planned.has(upcoming.unplanned))
+      upcoming.unplanned = later.next().value?.at;
+  }
+
+  /** The instants at which these schedules fire, in order, for about a year. */
+  *#ticksAfter(after: number, triggers: Trigger[]): Generator<{ date: string; at: number }, undefined> {
+    const firing = triggers.filter(({ fires }) => fires.length > 0);
+    const today = localDate(after, this.#timeZone);
+    for (let day = 0; day <= DAYS_AHEAD && firing.length > 0; day++) {
+      const date = addDays(today, day);
+      const ticks = new Set(firing.flatMap(({ calendar }) => calendar.ticksOn(date)));
+      for (const at of [...ticks].sort((a, b) => a - b)) if (at > after) yield { date, at };
+    }
   }
 
   /** Every schedule that could run one of these transforms, and perhaps some that cannot. */

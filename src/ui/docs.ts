@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import type { Context } from '../app/context.ts';
 import type { Project } from '../app/project/project.ts';
 import { type Count, countOf } from '../app/requests.ts';
@@ -20,10 +20,16 @@ export async function writeDocs(project: Project, request: DocsRequest, context:
   const runs = countOf('--runs', request.runs, 0) ?? DEFAULT_RUNS;
   const resources = new PageResources(project, context);
   const { compiles, diagnostics } = resources.snapshot();
-  const file =
-    request.output === undefined ? join(project.root, DEFAULT_OUTPUT) : project.resolve(request.output);
+  const file = outputFile(project, request.output);
   write(file, pageHtml(await resources.everything(runs).catch(offerToLeaveRunsOut)));
   return { ok: compiles, file, diagnostics };
+}
+
+/** A folder gets the file that a static host serves for it. */
+function outputFile(project: Project, output: string | undefined): string {
+  if (output === undefined) return join(project.root, DEFAULT_OUTPUT);
+  const path = project.resolve(output);
+  return output.endsWith('/') || output.endsWith(sep) ? join(path, 'index.html') : path;
 }
 
 /** A CI job often has no way to reach the audit store. */
@@ -40,7 +46,7 @@ function write(file: string, html: string): void {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, html);
   } catch (cause) {
-    const help = 'Give --output a file in a folder that you may write to.';
+    const help = 'Give --output a file, or a folder with a `/` at its end, where you may write.';
     throw new UsageError(`cannot write ${file}: ${messageOf(cause)}`, help);
   }
 }

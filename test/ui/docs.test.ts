@@ -28,6 +28,12 @@ test('--output makes its folder, and --runs keeps the latest', async () => {
   expect(inFile('run', '1')).toBeUndefined();
 });
 
+test('--output with a closing slash writes index.html in that folder', async () => {
+  const shop = copyOf();
+  expect((await shop.spawn('docs -o site/').done).stdout).toBe('Wrote site/index.html.\n');
+  expect(resourcesIn(shop.read('site/index.html'))('project').compiles).toBe(true);
+});
+
 test('--runs 0 needs no audit store, and is offered when there is none in reach', async () => {
   const shop = copyOf().write({ '.etlcraft/dev.db': 'not a database' });
   expect(await shop.spawn('docs').done).toMatchObject({

@@ -8,6 +8,8 @@ export interface StatusData {
   history: 'some' | 'none' | 'unavailable' | 'left-out';
   /** Of each transform that has been in a run. */
   statuses: Record<string, Status>;
+  /** The transforms of which a test warned in that run. */
+  warned: string[];
   paused: string[];
   groups: { name: string; lastRun: Share | undefined; nextTick: number | undefined }[];
   problems: { unit: Unit | undefined; status: Status | undefined; message: string }[];

@@ -1,6 +1,8 @@
 import { activityIn, statusIn } from '../../app/records/status.ts';
 import type { UnitRun } from '../../audit/schema/records.ts';
 import { endedAs } from '../../explain/reasons.ts';
+import { hasTestWarning } from '../../gates/reason.ts';
+import { naturalOrder } from '../data/order.ts';
 import type { StatusData } from '../data/status.ts';
 import { type Context, causeOf, shareOf } from './context.ts';
 
@@ -9,11 +11,13 @@ type ShownProblem = StatusData['problems'][number];
 export async function statusData(context: Context): Promise<StatusData> {
   const { groups, problems, sources, unattended } = await statusIn(context);
   const { lastRuns, live, hasRuns } = await activityIn(context);
+  groups.sort((a, b) => naturalOrder(a.name, b.name));
   const failures = problems.flatMap(({ kind, shares }) => (kind === 'failed' ? shares : []));
   return {
     now: context.now,
     history: hasRuns ? 'some' : context.absence,
     statuses: Object.fromEntries(lastRuns.map(({ name, status }) => [name, status])),
+    warned: lastRuns.filter(({ reason }) => hasTestWarning(reason)).map(({ name }) => name),
     paused: groups.flatMap(({ paused }) => paused),
     groups: groups.map(({ name, lastRun, nextTick }) => {
       return { name, lastRun: lastRun && shareOf(lastRun), nextTick };

@@ -35,12 +35,14 @@ export function Drawing({ layout, selected, linkTo, onToggle }: Props) {
   );
   const shapes = useMemo(() => {
     const paused = new Set(status.paused);
+    const warned = new Set(status.warned);
     const groups = layout.groups.map((group) => (
       <GroupShape
         key={group.key}
         group={group}
         href={linkTo(groupUnit(group.name))}
         counts={countStatuses(status, group.members)}
+        warned={group.members.filter(({ id }) => warned.has(id)).length}
         isSelected={group.key === selected}
         onToggle={onToggle}
       />
@@ -54,6 +56,7 @@ export function Drawing({ layout, selected, linkTo, onToggle }: Props) {
           href={linkTo(transformUnit(node.id))}
           status={statusOf(status, node.id)}
           isPaused={paused.has(node.id)}
+          isWarned={warned.has(node.id)}
           isSelected={node.key === selected}
         />
       );

@@ -19,24 +19,11 @@ const GROUP_PADDING = 12;
 const CLOSED_GROUP = { width: 184, height: 66 };
 const INNER_GAPS = { column: 30, row: 14 };
 const OUTER_GAPS = { column: 48, row: 26 };
-const LONGEST_LABEL = 36;
 const NAME_FONT = '600 13px';
 const TABLE_FONT = '12px';
 
 const ruler = document.createElement('canvas').getContext('2d');
 const { fontFamily } = getComputedStyle(document.body);
-
-/** Both ends of a long name tend to matter. */
-export function shortened(label: string): string {
-  const half = LONGEST_LABEL / 2;
-  return label.length > LONGEST_LABEL ? `${label.slice(0, half)}…${label.slice(1 - half)}` : label;
-}
-
-/** A table's name takes two lines, which keeps the graph narrow. */
-export function linesOfTable(name: string): [schema: string, table: string] {
-  const [, schema = '', table = name] = /^(.*?)\.("(?:[^"]|"")*"|[^."]*)$/s.exec(name) ?? [];
-  return [schema, table];
-}
 
 export function layoutOf({ groups, lines }: Scene): Layout {
   const { within, between } = pairsOf(lines);
@@ -45,7 +32,7 @@ export function layoutOf({ groups, lines }: Scene): Layout {
     const items = nodes.map((node) => ({ key: node.key, ...nodeSize(node) }));
     insides.set(key, arrange(items, within.get(key) ?? [], INNER_GAPS));
   }
-  const items = groups.map(({ key, name }) => ({ key, ...groupSize(name, insides.get(key)) }));
+  const items = groups.map(({ key, label }) => ({ key, ...groupSize(label, insides.get(key)) }));
   const outside = arrange(items, between, OUTER_GAPS);
 
   const originOf = (group: string) => {
@@ -116,17 +103,17 @@ function boxIn(arrangement: Arrangement | undefined, key: string): Box {
 function widthOf(label: string, font = NAME_FONT): number {
   if (!ruler) return 0;
   ruler.font = `${font} ${fontFamily}`;
-  return Math.ceil(ruler.measureText(shortened(label)).width);
+  return Math.ceil(ruler.measureText(label).width);
 }
 
-function nodeSize({ id, label }: SceneNode): Pick<Box, 'width' | 'height'> {
+function nodeSize({ id, label, schema = '' }: SceneNode): Pick<Box, 'width' | 'height'> {
   if (id !== undefined) return { width: Math.max(widthOf(label) + 44, 112), height: 44 };
-  const widths = linesOfTable(label).map((line) => widthOf(line, TABLE_FONT));
+  const widths = [schema, label].map((line) => widthOf(line, TABLE_FONT));
   return { width: Math.max(...widths) + 38, height: 34 };
 }
 
-function groupSize(name: string, inside: Arrangement | undefined): Pick<Box, 'width' | 'height'> {
-  const titleWidth = widthOf(name) + 76;
+function groupSize(label: string, inside: Arrangement | undefined): Pick<Box, 'width' | 'height'> {
+  const titleWidth = widthOf(label) + 76;
   if (!inside) return { ...CLOSED_GROUP, width: Math.max(CLOSED_GROUP.width, titleWidth) };
   return {
     width: Math.max(inside.width + 2 * GROUP_PADDING, titleWidth),

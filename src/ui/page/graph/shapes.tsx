@@ -2,7 +2,7 @@ import { plural } from '../../../diagnostics/words.ts';
 import { countWords, StatusIcon, statusWord } from '../parts/status.tsx';
 import { type Counts, leadingStatus, type Shown, STATUSES } from '../project.ts';
 import type { Box } from './geometry.ts';
-import { GROUP_HEADER, type Layout, linesOfTable, shortened } from './layout.ts';
+import { GROUP_HEADER, type Layout } from './layout.ts';
 
 type Node = Layout['nodes'][number];
 type Group = Layout['groups'][number];
@@ -13,18 +13,17 @@ function at({ x, y }: Box): string {
   return `translate(${x} ${y})`;
 }
 
-export function SourceShape({ node: { key, label, box } }: { node: Node }) {
-  const [schema, table] = linesOfTable(label);
+export function SourceShape({ node: { key, table, schema, label, box } }: { node: Node }) {
   return (
     <g class="source-table" transform={at(box)} data-key={key}>
-      <title>{`Source table ${label}`}</title>
+      <title>{`Source table ${table}`}</title>
       <rect width={box.width} height={box.height} rx={box.height / 2} />
       <path d={TABLE_GLYPH} />
       <text class="schema" x="27" y="14">
-        {shortened(schema)}
+        {schema}
       </text>
       <text x="27" y="27">
-        {shortened(table)}
+        {label}
       </text>
     </g>
   );
@@ -35,12 +34,15 @@ interface TransformProps {
   href: string;
   status: Shown;
   isPaused: boolean;
+  isWarned: boolean;
   isSelected: boolean;
 }
 
-export function TransformShape({ node, href, status, isPaused, isSelected }: TransformProps) {
+export function TransformShape({ node, href, status, isPaused, isWarned, isSelected }: TransformProps) {
   const { key, id, label, box } = node;
-  const state = `${statusWord(status)}${isPaused ? ', paused' : ''}`;
+  const state = [statusWord(status), isWarned && 'a test warns', isPaused && 'paused']
+    .filter(Boolean)
+    .join(', ');
   return (
     <a
       class={`node ${status}`}
@@ -54,13 +56,14 @@ export function TransformShape({ node, href, status, isPaused, isSelected }: Tra
         <rect width={box.width} height={box.height} rx="8" />
         <StatusIcon status={status} x={10} y={14} />
         <text class="name" x="34" y="19">
-          {shortened(label)}
+          {label}
         </text>
         <text class="state" x="34" y="34">
           {statusWord(status)}
         </text>
+        {isWarned && <Warning x={box.width - 78} y={box.height - 6} text="test warns" />}
         {isPaused && (
-          <g class="paused" transform={`translate(${box.width - 56} -7)`}>
+          <g class="node-badge" transform={`translate(${box.width - 56} -7)`}>
             <path d="M7 0h36a7 7 0 0 1 0 14H7A7 7 0 0 1 7 0" />
             <text x="25" y="10.5">
               paused
@@ -76,13 +79,15 @@ interface GroupProps {
   group: Group;
   href: string;
   counts: Counts;
+  /** Of how many of its transforms a test warns. */
+  warned: number;
   isSelected: boolean;
   onToggle(name: string, isOpen: boolean): void;
 }
 
 /** A card while the group is closed; once it is open, the title of its frame. */
-export function GroupShape({ group, href, counts, isSelected, onToggle }: GroupProps) {
-  const { key, name, members, nodes, box } = group;
+export function GroupShape({ group, href, counts, warned, isSelected, onToggle }: GroupProps) {
+  const { key, name, label, members, nodes, box } = group;
   const isOpen = nodes.length > 0;
   const status = leadingStatus(counts);
   const isUniform = counts[status] === members.length;
@@ -96,14 +101,14 @@ export function GroupShape({ group, href, counts, isSelected, onToggle }: GroupP
         class={`node ${status}`}
         href={href}
         data-key={key}
-        aria-label={`group ${name}: ${summary}`}
+        aria-label={`group ${name}: ${summary}${warned > 0 ? `, tests warn in ${warned}` : ''}`}
         aria-current={isSelected}
       >
         <title>{`${name}: ${plural(members.length, 'transform')}`}</title>
         <rect width={box.width} height={isOpen ? GROUP_HEADER - 4 : box.height} rx="12" />
         <StatusIcon status={status} x={14} y={12} />
         <text class="name" x="37" y="24.5">
-          {shortened(name)}
+          {label}
         </text>
         {!isOpen && (
           <>
@@ -111,6 +116,13 @@ export function GroupShape({ group, href, counts, isSelected, onToggle }: GroupP
               {summary}
             </text>
             <StatusBar counts={counts} total={members.length} width={box.width - 28} />
+            {warned > 0 && (
+              <Warning
+                x={box.width - 82}
+                y={box.height - 7}
+                text={warned > 1 ? 'tests warn' : 'test warns'}
+              />
+            )}
           </>
         )}
       </a>
@@ -128,6 +140,17 @@ export function GroupShape({ group, href, counts, isSelected, onToggle }: GroupP
         <rect width="22" height="22" rx="6" />
         <path d={isOpen ? 'M7 11h8' : 'M7 11h8M11 7v8'} />
       </g>
+    </g>
+  );
+}
+
+function Warning({ x, y, text }: { x: number; y: number; text: string }) {
+  return (
+    <g class="node-badge warns" transform={`translate(${x} ${y})`}>
+      <path d="M7 0h58a7 7 0 0 1 0 14H7A7 7 0 0 1 7 0" />
+      <text x="36" y="10.5">
+        {text}
+      </text>
     </g>
   );
 }
