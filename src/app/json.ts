@@ -1,4 +1,5 @@
 import type { RunReport } from '../audit/queries/history/history.ts';
+import type { Intervention } from '../audit/queries/scheduling/interventions.ts';
 import type { MissedTicks } from '../audit/queries/scheduling/ticks.ts';
 import { type Run, type UnitRun, workedOf } from '../audit/schema/records.ts';
 import { describeReason } from '../explain/reasons.ts';
@@ -93,4 +94,8 @@ export function sourceJson({ table, source, sighting, status, message, checkedAt
     message,
     ...(fault && source.loaded_at?.place),
   };
+}
+
+export function interventionJson({ action, subject, actor, note, acted_at }: Intervention) {
+  return { action, subject, actor, reason: note ?? '', at: iso(acted_at) };
 }

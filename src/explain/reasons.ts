@@ -1,13 +1,14 @@
 import type { Run } from '../audit/schema/records.ts';
 import { formatDuration, listed, plural, shellWord } from '../diagnostics/words.ts';
 import type { Unmet } from '../gates/links.ts';
-import type {
-  Evidence,
-  Interruption,
-  Reason,
-  TestFailure,
-  UnknownCommits,
-  Warning,
+import {
+  type Evidence,
+  type Interruption,
+  onlyWarns,
+  type Reason,
+  type TestFailure,
+  type UnknownCommits,
+  type Warning,
 } from '../gates/reason.ts';
 import { describeUnit } from '../manifest/graph.ts';
 import type { DependencyType } from '../manifest/types.ts';
@@ -35,6 +36,16 @@ export function describeReason(reason: Reason, timeZone: string): string {
     '; ',
   );
   return reason.partial ? `${text} (it ran outside a transaction, so some of its changes may stand)` : text;
+}
+
+/** Takes out of a reason what only warns, and so is not why the transform ended as it did. */
+export function separateWarnings(reason: Reason): { rest: Reason; warnings: string[] } {
+  const warnings = (reason.warnings ?? []).map(describeWarning);
+  if (reason.kind !== 'tests') return { rest: { ...reason, warnings: [] }, warnings };
+  return {
+    rest: { ...reason, warnings: [], failures: reason.failures.filter((failure) => !onlyWarns(failure)) },
+    warnings: [...reason.failures.filter(onlyWarns).map(describeTestFailure), ...warnings],
+  };
 }
 
 export function describeWarning(warning: Warning): string {

@@ -125,7 +125,7 @@ describe('answers', () => {
     const latest = await data('runs');
     expect(latest.runs).toHaveLength(50);
     expect(latest.hasOlder).toBe(true);
-    expect(await data('runs', latest.runs.at(-1).id)).toMatchObject({
+    expect(await data('runs', `before=${latest.runs.at(-1).id}`)).toMatchObject({
       runs: [{ id: 2 }, { id: 1 }],
       hasOlder: false,
     });

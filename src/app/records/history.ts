@@ -1,17 +1,16 @@
 import { findRun, historyOf } from '../../audit/queries/history/history.ts';
-import { type Intervention, recentInterventions } from '../../audit/queries/scheduling/interventions.ts';
-import { missedTicks } from '../../audit/queries/scheduling/ticks.ts';
+import { recentInterventions } from '../../audit/queries/scheduling/interventions.ts';
 import type { Reader } from '../../audit/store.ts';
 import { Failure, UsageError } from '../../diagnostics/failure.ts';
 import { type Unit, unitKey } from '../../manifest/graph.ts';
 import type { Context, RunContext } from '../context.ts';
-import { iso, missedJson, runJson, unitJson } from '../json.ts';
+import { interventionJson, missedJson, runJson, unitJson } from '../json.ts';
 import { loadOrLastGood } from '../project/last-good.ts';
 import type { Project } from '../project/project.ts';
 import { type Count, countOf, runIdOf } from '../requests.ts';
 import { readRecords } from '../runtime.ts';
 import { runHistory } from './run-record.ts';
-import { listRuns } from './runs.ts';
+import { eventsDuring, listRuns } from './runs.ts';
 
 export interface HistoryRequest {
   /** Of a transform or group. */
@@ -51,13 +50,11 @@ function emptyHistory(project: Project, run: number | undefined) {
 /** The latest runs, with the ticks that were missed and who stepped in during that time. */
 async function projectHistory(reader: Reader, now: number, limit: number, timezone: string) {
   const runs = await listRuns(reader, now, limit);
-  const since = runs.length < limit ? 0 : (runs.at(-1)?.run.started_at ?? 0);
-  const interventions = (await recentInterventions(reader, limit)).filter(
-    ({ acted_at }) => acted_at >= since,
-  );
-  const missed = (await missedTicks(reader, limit)).filter(({ last }) => last >= since);
+  const { interventions, missed } = await eventsDuring(reader, runs, limit);
   return {
-    runs: runs.map(({ run, counts }) => ({ ...runJson(run), counts })),
+    runs: runs.map(({ run, counts, groups }) => {
+      return { ...runJson(run), counts, groups: groups.map(({ name, status }) => ({ id: name, status })) };
+    }),
     interventions: interventions.map(interventionJson),
     missed_ticks: missed.map(missedJson),
     details: { of: 'project' as const, runs, interventions, missed, timezone },
@@ -94,8 +91,4 @@ async function unitNamed(project: Project, reader: Reader | undefined, name: str
     if ((await historyOf(reader, unit, 1)).length === 0) throw cause;
     return unit;
   }
-}
-
-function interventionJson({ action, subject, actor, note, acted_at }: Intervention) {
-  return { action, subject, actor, reason: note ?? '', at: iso(acted_at) };
 }

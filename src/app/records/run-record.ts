@@ -6,12 +6,13 @@ import {
   type Decision,
   decisionsOf,
 } from '../../audit/queries/runs/gates.ts';
+import { type Intervention, interventionsOn } from '../../audit/queries/scheduling/interventions.ts';
 import type { Reader } from '../../audit/store.ts';
 import { UsageError } from '../../diagnostics/failure.ts';
 import { describeEvidence, describeReason } from '../../explain/reasons.ts';
 import { isoLoadedAt } from '../../explain/source-words.ts';
 import { append, describeUnit, type Unit } from '../../manifest/graph.ts';
-import { intervalJson, iso, nameJson, reportJson } from '../json.ts';
+import { intervalJson, interventionJson, iso, nameJson, reportJson } from '../json.ts';
 import type { Project } from '../project/project.ts';
 
 /** What is stored of a run, or of one transform or group in it. The page shows the same. */
@@ -20,6 +21,8 @@ export interface RunRecord extends RunReport {
   attempts: Map<string, Attempt[]>;
   decisions: Decision[];
   consumptions: Consumption[];
+  /** Oldest first. */
+  interventions: Intervention[];
 }
 
 export type RunHistory = Awaited<ReturnType<typeof runHistory>>['details'];
@@ -33,7 +36,14 @@ export async function recordOf(reader: Reader, report: RunReport): Promise<RunRe
     if (names.has(attempt.transform)) append(attempts, attempt.transform, attempt);
   }
   const decisions = (await decisionsOf(reader, id)).filter(isShown);
-  return { ...report, attempts, decisions, consumptions: (await consumptionsOf(reader, id)).filter(isShown) };
+  const consumptions = (await consumptionsOf(reader, id)).filter(isShown);
+  return {
+    ...report,
+    attempts,
+    decisions,
+    consumptions,
+    interventions: await interventionsOn(reader, report),
+  };
 }
 
 export async function runHistory(
@@ -88,6 +98,7 @@ function recordJson(record: RunRecord, sql: Map<string, string | undefined>, tim
       ...(evidence.source && { loaded_at: isoLoadedAt(evidence.source.newest) }),
       at: iso(at),
     })),
+    interventions: record.interventions.map(interventionJson),
     consumed: consumptions.map(({ owner, upstream, run, revision }) => {
       return {
         owner: nameJson(owner),

@@ -5,6 +5,7 @@ import type { Intervention } from '../../audit/queries/scheduling/interventions.
 import { type UnitRun, workedOf } from '../../audit/schema/records.ts';
 import { formatCount, formatDuration } from '../../diagnostics/words.ts';
 import { describeReason } from '../../explain/reasons.ts';
+import { describeIntervention } from '../../explain/record-words.ts';
 import { describeUnit } from '../../manifest/graph.ts';
 import { describeMissed } from '../../run/alerts/notices.ts';
 import { describeInterval } from '../../schedule/interval.ts';
@@ -88,9 +89,10 @@ function runLabel(run: number, revision: number): string {
   return revision > 1 ? `${run} (rev ${revision})` : String(run);
 }
 
-function interventionLines(interventions: Intervention[], timeZone: string): string[] {
-  const rows = interventions.map(({ action, subject, actor, note, acted_at }) => {
-    const what = `${action} ${subject.replace('transform:', '').replace(':', ' ')}`;
+export function interventionLines(interventions: Intervention[], timeZone: string): string[] {
+  const rows = interventions.map((intervention) => {
+    const { actor, note, acted_at } = intervention;
+    const what = describeIntervention(intervention);
     return [formatInstant(acted_at, timeZone), actor, note ? `${what}: ${firstLine(note)}` : what];
   });
   return section('Stepped in', columns(rows, '  '));

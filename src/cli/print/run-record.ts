@@ -5,20 +5,21 @@ import { describeOutcome } from '../../app/text/summary.ts';
 import { columns, firstLine, paintStatus, table } from '../../app/text/table.ts';
 import { isOfCommand } from '../../audit/queries/runs/attempts.ts';
 import { describeEvidence, describeReason } from '../../explain/reasons.ts';
-import { formatLoadedAt } from '../../explain/source-words.ts';
+import { describeConsumption } from '../../explain/record-words.ts';
 import { endedUnseen } from '../../gates/worked.ts';
 import { describeUnit } from '../../manifest/graph.ts';
 import { describeMerge } from '../../run/alerts/notices.ts';
 import { describeInterval } from '../../schedule/interval.ts';
 import { formatInstant, localTime } from '../../schedule/time.ts';
 import type { Cli } from '../cli.ts';
-import { lengthOf, RESULT_HEADINGS, resultCells, section } from './history.ts';
+import { interventionLines, lengthOf, RESULT_HEADINGS, resultCells, section } from './history.ts';
 
 export function runRecordLines(cli: Cli, { whole, unit, record, sql, timezone }: RunHistory): string[] {
   const { run, transforms, attempts, decisions, consumptions } = record;
   const clock = (instant: number) => localTime(instant, timezone).slice(5);
   const tick = run.tick_at === null ? '' : `, the tick at ${formatInstant(run.tick_at, timezone)}`;
   const commit = run.git_commit ? `, at git commit ${run.git_commit.slice(0, 12)}` : '';
+  const starter = run.settings.started_by ? ` by ${run.settings.started_by}` : '';
   const merge = describeMerge(run, (words) => cli.project.command(words));
   const results = transforms.map((share) => [share.name, ...resultCells(cli, share, timezone)]);
   const gates = decisions.map(({ owner, verdict, evidence, at }) => [
@@ -26,11 +27,7 @@ export function runRecordLines(cli: Cli, { whole, unit, record, sql, timezone }:
     `${describeUnit(owner)} on ${describeUnit(evidence.upstream)} (${evidence.type})`,
     `${verdict.replace('_', ' ')}: ${describeEvidence(evidence, timezone)}`,
   ]);
-  const consumed = consumptions.map(({ owner, upstream, run: id, revision }) => {
-    if (upstream.kind === 'source')
-      return `  ${describeUnit(owner)} used ${describeUnit(upstream)} up to ${formatLoadedAt(id, timezone)}`;
-    return `  ${describeUnit(owner)} used run ${id} of ${describeUnit(upstream)}, revision ${revision}`;
-  });
+  const consumed = consumptions.map((consumption) => `  ${describeConsumption(consumption, timezone)}`);
   const repeated = [...attempts.values()].filter((list) => list.length > 1).flat();
   const tries = repeated.map(({ transform, status, reason, startedAt, finishedAt }) => [
     clock(startedAt),
@@ -50,7 +47,7 @@ export function runRecordLines(cli: Cli, { whole, unit, record, sql, timezone }:
   });
   return [
     cli.colors.bold(describeOutcome(whole)),
-    `A ${run.kind} run for ${run.run_date}${tick}; started ${formatInstant(run.started_at, timezone)} (${timezone})${commit}.`,
+    `A ${run.kind} run for ${run.run_date}${tick}; started ${formatInstant(run.started_at, timezone)} (${timezone})${starter}${commit}.`,
     ...(merge ? [merge] : []),
     '',
     ...table(['transform', ...RESULT_HEADINGS], results, cli.colors),
@@ -58,6 +55,7 @@ export function runRecordLines(cli: Cli, { whole, unit, record, sql, timezone }:
     ...section('Gates', columns(gates, '  ')),
     ...section('Consumed', consumed),
     ...section('Attempts', columns(tries, '  ')),
+    ...interventionLines(record.interventions, timezone),
     ...section(
       `The ${isCommand ? 'command' : 'SQL'} that it ran`,
       ownSql ? quotedLines(ownSql.trimEnd()) : [],

@@ -21,7 +21,7 @@ export interface Resources {
   group: GroupData;
   /** By its first date; this week, if empty. */
   timetable: WeekData;
-  /** By the run id that they all precede; the latest, if empty. */
+  /** By a `RunQuery`, written as in a URL; the latest, if empty. */
   runs: RunListData;
   /** By run id. */
   run: RunData;

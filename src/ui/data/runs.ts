@@ -2,7 +2,7 @@ import type { Verdict } from '../../gates/judge.ts';
 import type { Status } from '../../gates/outcome.ts';
 import type { Unit, Upstream } from '../../manifest/graph.ts';
 import type { DependencyType } from '../../manifest/types.ts';
-import type { Cause } from './unit.ts';
+import type { Cause, WhyData } from './unit.ts';
 
 export interface RunSummary {
   id: number;
@@ -18,17 +18,39 @@ export interface RunSummary {
   /** So far, if it is live. Null if that is not known. */
   worked: number | null;
   counts: Partial<Record<Status, number>>;
+  groups: { name: string; status: Status }[];
 }
 
 export interface RunListData {
   runs: RunSummary[];
+  hasNewer: boolean;
   hasOlder: boolean;
+  /** These two are given with the latest runs, unfiltered, for the time that those span. Newest first. */
+  interventions: InterventionData[];
+  missed: string[];
+}
+
+export interface InterventionData {
+  /** Such as "retry run 3". */
+  what: string;
+  isRetry: boolean;
+  actor: string;
+  note: string | undefined;
+  at: number;
 }
 
 export interface RunData extends RunSummary {
   now: number;
   gitCommit: string | null;
+  startedBy: string | undefined;
+  /** Set if it stands for several overdue ticks. */
+  merge: { text: string; backfill: string | undefined } | undefined;
+  /** Oldest first. */
+  interventions: InterventionData[];
+  obstacles: ObstacleData[];
   transforms: RunTransform[];
+  /** What its gates have used up, in words. */
+  consumed: string[];
   gates: {
     owner: Unit;
     upstream: Upstream;
@@ -39,11 +61,35 @@ export interface RunData extends RunSummary {
   }[];
 }
 
+/** What a plain retry of the run would not get past. */
+export interface ObstacleData {
+  /** Ids of the run's transforms. */
+  stopped: string[];
+  status: Status;
+  reason: Cause;
+  /** Set if it lies further back than `reason` says. */
+  firstCause: (Cause & { unit: Unit; run: number; status: Status }) | undefined;
+  remedies: WhyData['remedies'];
+}
+
 export interface RunTransform extends Cause {
   id: string;
   status: Status;
   rows: number | null;
   queuedAt: number;
   finishedAt: number | null;
-  attempts: { status: Status; startedAt: number; finishedAt: number | null }[];
+  revision: number;
+  /** In words, on the project's clocks. */
+  interval: string | undefined;
+  attempts: AttemptData[];
+}
+
+export interface AttemptData extends Cause {
+  status: Status;
+  startedAt: number;
+  finishedAt: number | null;
+  /** Null if it goes on, or nobody saw it end. */
+  duration: number | null;
+  gitCommit: string | null;
+  interval: string | undefined;
 }

@@ -31,6 +31,8 @@ export interface OfferedCommand {
 
 export interface Cause {
   because: string | undefined;
+  /** What a person should know, although it did not stop the transform. */
+  warnings?: string[] | undefined;
   /** The end of what a command printed. */
   output?: string[] | undefined;
   help: string | undefined;

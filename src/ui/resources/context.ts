@@ -1,8 +1,9 @@
 import type { View } from '../../app/records/view.ts';
 import type { UnitRun } from '../../audit/schema/records.ts';
+import { plural } from '../../diagnostics/words.ts';
 import type { KnownCauses } from '../../explain/causes.ts';
-import { describeReason } from '../../explain/reasons.ts';
-import { placeOf, type Reason } from '../../gates/reason.ts';
+import { describeReason, separateWarnings } from '../../explain/reasons.ts';
+import { type CommandOutput, placeOf, type Reason } from '../../gates/reason.ts';
 import { commandIn } from '../../manifest/environment.ts';
 import type { StatusData } from '../data/status.ts';
 import type { Cause, Share } from '../data/unit.ts';
@@ -21,20 +22,26 @@ export function shareOf({ run, status, rows, queuedAt, startedAt, worked }: Unit
 
 export function causeOf(reason: Reason | undefined, { graph, hideEnv }: Context): Cause {
   if (!reason) return { because: undefined, help: undefined, place: undefined };
+  const { rest, warnings } = separateWarnings(reason);
   // The stored message names the warehouse's file or server.
   const shown: Reason =
-    reason.kind === 'unavailable'
+    rest.kind === 'unavailable'
       ? {
-          ...reason,
+          ...rest,
           message: 'the warehouse could not be reached',
           help: `\`${commandIn(graph.manifest.environment, 'history')}\` has the details.`,
         }
-      : reason;
+      : rest;
   const help = 'help' in shown ? shown.help : undefined;
   return {
     because: hideEnv(describeReason(shown, graph.manifest.timezone)) || undefined,
-    output: shown.output?.lines.map(hideEnv),
+    warnings: warnings.length > 0 ? warnings.map(hideEnv) : undefined,
+    output: shown.output && linesOf(shown.output).map(hideEnv),
     help: help && hideEnv(help),
-    place: placeOf(shown),
+    place: placeOf(shown) ?? placeOf(reason),
   };
+}
+
+function linesOf({ lines, omitted }: CommandOutput): string[] {
+  return omitted > 0 ? [`... after ${plural(omitted, 'line')}:`, ...lines] : lines;
 }

@@ -66,6 +66,8 @@ export class PageResources {
     try {
       return await readView(this.#project, deployed, async (view) => make(this.#context(view, 'none'), key));
     } catch (cause) {
+      // Without the store there is no telling whether a run exists.
+      if (name === 'run' || name === 'runs') throw cause;
       // The graph and the timetable are still worth showing while the audit store is away.
       const absence = this.#unavailable(cause);
       return make(this.#context(await viewOf(deployed, undefined, this.#project.now()), absence), key);

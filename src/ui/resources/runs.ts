@@ -1,42 +1,90 @@
 import type { RunRecord } from '../../app/records/run-record.ts';
-import { findRunRecord, listRuns, type RunOverview } from '../../app/records/runs.ts';
+import { eventsDuring, findRunRecord, pageOfRuns, type RunOverview } from '../../app/records/runs.ts';
+import type { RunFilter } from '../../audit/queries/history/run-list.ts';
+import type { Attempt } from '../../audit/queries/runs/attempts.ts';
+import type { Intervention } from '../../audit/queries/scheduling/interventions.ts';
+import type { Run } from '../../audit/schema/records.ts';
+import { type Obstacle, obstaclesOf } from '../../explain/obstacles.ts';
 import { describeEvidence } from '../../explain/reasons.ts';
-import type { RunData, RunListData, RunSummary, RunTransform } from '../data/runs.ts';
+import { describeConsumption, describeIntervention } from '../../explain/record-words.ts';
+import { endedUnseen } from '../../gates/worked.ts';
+import { describeMerge, describeMissed } from '../../run/alerts/notices.ts';
+import { backfillCommand } from '../../run/backfill.ts';
+import { describeInterval, intervalOfDay } from '../../schedule/interval.ts';
+import { isFiltered, parseRunQuery, RUN_ID, type RunQuery } from '../data/run-query.ts';
+import type {
+  AttemptData,
+  InterventionData,
+  ObstacleData,
+  RunData,
+  RunListData,
+  RunSummary,
+  RunTransform,
+} from '../data/runs.ts';
+import { offeredRemedy } from './commands.ts';
 import { type Context, causeOf } from './context.ts';
 
 const PAGE_LENGTH = 50;
-const RUN_ID = /^\d{1,15}$/;
 
 export async function runListData(
-  { reader, now }: Context,
-  before: string,
+  context: Context,
+  key: string,
   length = PAGE_LENGTH,
 ): Promise<RunListData | undefined> {
-  if (before !== '' && !RUN_ID.test(before)) return undefined;
-  if (!reader) return { runs: [], hasOlder: false };
-  const found = await listRuns(reader, now, length + 1, before === '' ? undefined : Number(before));
-  return { runs: found.slice(0, length).map(summaryOf), hasOlder: found.length > length };
+  const { reader, now, graph } = context;
+  const { timezone } = graph.manifest;
+  const { query, faults } = parseRunQuery(new URLSearchParams(key));
+  if (faults.length > 0) return undefined;
+  if (!reader) return { runs: [], hasNewer: false, hasOlder: false, interventions: [], missed: [] };
+  const { runs, hasNewer, hasOlder } = await pageOfRuns(reader, now, length, filterOf(query, timezone));
+  const isLatest = !hasNewer && !isFiltered(query) && runs.length > 0;
+  const { interventions = [], missed = [] } = isLatest ? await eventsDuring(reader, runs, length) : {};
+  return {
+    runs: runs.map(summaryOf),
+    hasNewer,
+    hasOlder,
+    interventions: interventions.map((intervention) => interventionOf(intervention, context)),
+    missed: missed.map((ticks) => describeMissed(ticks, timezone)),
+  };
+}
+
+function filterOf({ group, status, kind, from, to, before, after }: RunQuery, timeZone: string): RunFilter {
+  return {
+    group,
+    status,
+    kind,
+    startedFrom: from === undefined ? undefined : intervalOfDay(from, timeZone).start,
+    startedBefore: to === undefined ? undefined : intervalOfDay(to, timeZone).end,
+    before: before === undefined ? undefined : Number(before),
+    after: after === undefined ? undefined : Number(after),
+  };
 }
 
 export async function runData(context: Context, id: string): Promise<RunData | undefined> {
-  const { reader, now } = context;
-  const record = reader && RUN_ID.test(id) ? await findRunRecord(reader, now, Number(id)) : undefined;
-  if (!record) return undefined;
+  const { reader, now, hideEnv } = context;
+  const { timezone } = context.graph.manifest;
+  const found = reader && RUN_ID.test(id) && (await findRunRecord(reader, now, Number(id)));
+  if (!found) return undefined;
+  const { overview, record } = found;
   return {
-    ...summaryOf(record),
+    ...summaryOf(overview),
     now,
     gitCommit: record.run.git_commit,
+    startedBy: record.run.settings.started_by,
+    merge: mergeOf(record.run),
+    interventions: record.interventions.map((intervention) => interventionOf(intervention, context)),
+    obstacles: (await obstaclesOf(reader, record)).map((obstacle) => obstacleOf(obstacle, context)),
     transforms: transformsOf(context, record),
+    consumed: record.consumptions.map((consumption) => hideEnv(describeConsumption(consumption, timezone))),
     gates: record.decisions.map(({ owner, verdict, evidence, at }) => {
       const { type } = evidence;
-      const upstream = { ...evidence.upstream, name: context.hideEnv(evidence.upstream.name) };
-      const found = context.hideEnv(describeEvidence(evidence, context.graph.manifest.timezone));
-      return { owner, upstream, type, verdict, found, at };
+      const upstream = { ...evidence.upstream, name: hideEnv(evidence.upstream.name) };
+      return { owner, upstream, type, verdict, found: hideEnv(describeEvidence(evidence, timezone)), at };
     }),
   };
 }
 
-function summaryOf({ run, counts, abandoned, worked }: RunOverview): RunSummary {
+function summaryOf({ run, counts, groups, abandoned, worked }: RunOverview): RunSummary {
   return {
     id: run.id,
     kind: run.kind,
@@ -49,21 +97,66 @@ function summaryOf({ run, counts, abandoned, worked }: RunOverview): RunSummary 
     finishedAt: run.finished_at,
     worked,
     counts,
+    groups,
+  };
+}
+
+function interventionOf(intervention: Intervention, { hideEnv }: Context): InterventionData {
+  const { action, actor, note, acted_at } = intervention;
+  return {
+    what: hideEnv(describeIntervention(intervention)),
+    isRetry: action === 'retry',
+    actor,
+    note: note ? hideEnv(note) : undefined,
+    at: acted_at,
+  };
+}
+
+/** The command is kept out of the sentence, because the page adds its options and offers to copy it. */
+function mergeOf(run: Run): RunData['merge'] {
+  const { merged } = run.settings;
+  const text = describeMerge(run, () => '');
+  if (!merged || !text) return undefined;
+  const passesOver = merged.dates.length > 0 && !merged.covered;
+  return { text, backfill: passesOver ? backfillCommand(merged) : undefined };
+}
+
+function obstacleOf({ stopped, cause, remedies }: Obstacle, context: Context): ObstacleData {
+  const [first = cause] = stopped;
+  const { kind, name, run, status, reason } = cause;
+  return {
+    stopped: stopped.map((share) => share.name),
+    status: first.status,
+    reason: causeOf(first.reason, context),
+    firstCause:
+      cause === first ? undefined : { unit: { kind, name }, run, status, ...causeOf(reason, context) },
+    remedies: remedies.map(offeredRemedy),
   };
 }
 
 function transformsOf(context: Context, { transforms, attempts }: RunRecord): RunTransform[] {
-  return transforms.map(({ name, status, rows, queuedAt, finishedAt, reason }) => ({
+  return transforms.map(({ name, status, revision, rows, queuedAt, finishedAt, interval, reason }) => ({
     id: name,
     status,
+    revision,
     rows,
     queuedAt,
     finishedAt,
-    attempts: (attempts.get(name) ?? []).map(({ status, startedAt, finishedAt }) => ({
-      status,
-      startedAt,
-      finishedAt,
-    })),
+    interval: interval && describeInterval(interval, context.graph.manifest.timezone),
+    attempts: (attempts.get(name) ?? []).map((attempt) => attemptOf(attempt, context)),
     ...causeOf(reason, context),
   }));
+}
+
+function attemptOf(attempt: Attempt, context: Context): AttemptData {
+  const { status, startedAt, finishedAt, gitCommit, interval, reason } = attempt;
+  return {
+    status,
+    startedAt,
+    finishedAt,
+    duration: finishedAt === null || endedUnseen(reason) ? null : finishedAt - startedAt,
+    gitCommit,
+    interval: interval && describeInterval(interval, context.graph.manifest.timezone),
+    ...causeOf(reason, context),
+  };
 }

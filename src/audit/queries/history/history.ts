@@ -29,9 +29,8 @@ export async function getRun(reader: Reader, id: number): Promise<Run> {
 }
 
 /** Newest first. */
-export async function recentRuns(reader: Reader, limit: number, before?: number): Promise<Run[]> {
-  const query = before === undefined ? selectRuns(reader) : selectRuns(reader).where('id', '<', before);
-  return (await query.orderBy('id', 'desc').limit(limit).execute()).map(toRun);
+export async function recentRuns(reader: Reader, limit: number): Promise<Run[]> {
+  return (await selectRuns(reader).orderBy('id', 'desc').limit(limit).execute()).map(toRun);
 }
 
 /** Oldest first. */
@@ -65,21 +64,6 @@ export async function findUnitRun(reader: Reader, run: number, unit: Unit): Prom
 /** One transform's or group's shares of runs, newest first. */
 export async function historyOf(reader: Reader, unit: Unit, limit: number): Promise<UnitRun[]> {
   return (await selectShares(reader, unit).orderBy('run', 'desc').limit(limit).execute()).map(toUnitRun);
-}
-
-/** How many of a run's transforms have each status. */
-export async function statusCounts(
-  { db }: Reader,
-  run: number,
-): Promise<Partial<Record<UnitRun['status'], number>>> {
-  const rows = await db
-    .selectFrom('unit_runs')
-    .select((column) => ['status', column.fn.countAll<number>().as('count')])
-    .where('run', '=', run)
-    .where('unit', 'like', 'transform:%')
-    .groupBy('status')
-    .execute();
-  return Object.fromEntries(rows.map(({ status, count }) => [status, count]));
 }
 
 /** A run with all its shares. */

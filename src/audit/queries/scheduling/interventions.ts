@@ -1,6 +1,8 @@
 import type { Selectable } from 'kysely';
+import { unitKey } from '../../../manifest/graph.ts';
 import type { Tables } from '../../schema/tables.ts';
 import type { Reader, Writer } from '../../store.ts';
+import type { RunReport } from '../history/history.ts';
 
 export type Intervention = Selectable<Tables['interventions']>;
 type Pause = Tables['pauses'];
@@ -38,6 +40,19 @@ export function recentInterventions(
     .orderBy('id', 'desc')
     .limit(limit)
     .execute();
+}
+
+/** Who retried or cancelled a run, oldest first, or who made it if it is a mark. */
+export async function interventionsOn(
+  { db, scope }: Reader,
+  { run, transforms, groups }: RunReport,
+): Promise<Intervention[]> {
+  const all = db.selectFrom('interventions').selectAll().where('scope', '=', scope).orderBy('id');
+  if (run.kind !== 'mark') return all.where('subject', '=', `run:${run.id}`).execute();
+  // A mark is recorded against its transform or group, in the transaction that makes its run.
+  const marks = await all.where('action', '=', 'mark').where('acted_at', '=', run.started_at).execute();
+  const units = new Set([...transforms, ...groups].map(unitKey));
+  return marks.filter(({ subject }) => units.has(subject));
 }
 
 /** What was paused by command, by `unitKey`. */

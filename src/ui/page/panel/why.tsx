@@ -2,9 +2,9 @@ import { plural } from '../../../diagnostics/words.ts';
 import { endedAs } from '../../../explain/reasons.ts';
 import type { WhyData } from '../../data/unit.ts';
 import { CauseText } from '../parts/cause.tsx';
-import { Command } from '../parts/command.tsx';
 import { RunLink, UnitLink, When } from '../parts/links.tsx';
 import { Prose } from '../parts/messages.tsx';
+import { Remedies } from '../parts/remedies.tsx';
 import { StatusIcon } from '../parts/status.tsx';
 import { useProject } from '../project.ts';
 import { describeUnit, unitKey } from '../units.ts';
@@ -36,14 +36,7 @@ export function Why({ why: { steps, notes, remedies, stepsLeftOut } }: { why: Wh
           <Prose text={note} />
         </p>
       ))}
-      {remedies.map(({ advice, commands }) => (
-        <div key={advice + commands[0]?.words} class="remedy">
-          <p class="muted">{advice}:</p>
-          {commands.map(({ words, action }) => (
-            <Command key={words} words={words} action={action} />
-          ))}
-        </div>
-      ))}
+      <Remedies remedies={remedies} />
     </Section>
   );
 }

@@ -44,7 +44,10 @@ export function Gantt({ transforms, now }: { transforms: RunTransform[]; now: nu
             </button>
           ))}
         </div>
-        <Legend hasCuts={axis.cuts.length > 0} />
+        <Legend
+          hasCuts={axis.cuts.length > 0}
+          hasCancelled={rows.some(({ stretches }) => stretches.some(({ kind }) => kind === 'cancelled'))}
+        />
       </div>
       <table>
         <thead>
@@ -108,18 +111,26 @@ function GanttRow({ row, axis }: { row: Row; axis: Axis }) {
   );
 }
 
-function Legend({ hasCuts }: { hasCuts: boolean }) {
+function Legend({ hasCuts, hasCancelled }: { hasCuts: boolean; hasCancelled: boolean }) {
   return (
     <ul class="legend" aria-label="Legend">
       <li>
         <span class="bar waiting" /> waiting
       </li>
       <li>
-        <span class="bar success" /> executing
+        <span class="bar running" /> executing
+      </li>
+      <li>
+        <span class="bar success" /> succeeded
       </li>
       <li>
         <span class="bar failed" /> failed attempt
       </li>
+      {hasCancelled && (
+        <li>
+          <span class="bar cancelled" /> cancelled
+        </li>
+      )}
       {hasCuts && (
         <li>
           <span class="cut" /> time until a retry, left out
