@@ -46,6 +46,8 @@ export interface Target {
   notify: Notifier[];
   /** A standing problem is told once, and again after this long. */
   remind_ms?: number;
+  /** Where people reach `etlcraft ui` for this target, for the links in alerts. It ends in `/`. */
+  page_url?: string;
   /** A person must confirm what writes outside an environment. */
   protected?: boolean;
   /** The default of `--environment`. It still holds its `{{ env }}` expressions. */

@@ -25,8 +25,8 @@ export function bodyOf(alert: Alert, format: WebhookFormat = 'json'): string {
 
 /** Some chat tools take this as it is, and show `text`. */
 function json(alert: Alert) {
-  const output = alert.cause?.output;
-  return { ...alert, text: withoutMentions(plain(withOutput(alert.text, output))) };
+  const text = withoutMentions(plain(withOutput(alert.text, alert.cause?.output)));
+  return { ...alert, text: alert.url ? `${text}\n${alert.url}` : text };
 }
 
 /** `plain_text` has no markup. The outer `text` is what a notification shows. */
@@ -38,12 +38,20 @@ function slack(alert: Alert) {
     type: 'section',
     text: { type: 'plain_text', text: part, emoji: false },
   });
+  const link = alert.url && {
+    type: 'section',
+    text: { type: 'mrkdwn', text: `<${escaped(alert.url)}|${linkLabel(alert)}>`, verbatim: true },
+  };
   return {
     text,
     mrkdwn: false,
     unfurl_links: false,
     unfurl_media: false,
-    blocks: [section(text), ...(output ? [section(`${OUTPUT_HEADING}\n${output}`)] : [])],
+    blocks: [
+      section(text),
+      ...(output ? [section(`${OUTPUT_HEADING}\n${output}`)] : []),
+      ...(link ? [link] : []),
+    ],
   };
 }
 
@@ -63,6 +71,7 @@ function teams(alert: Alert) {
     type: 'AdaptiveCard',
     version: '1.2',
     body: [...lines(text), ...tail],
+    ...(alert.url && { actions: [{ type: 'Action.OpenUrl', title: linkLabel(alert), url: alert.url }] }),
   };
   const attachment = { contentType: 'application/vnd.microsoft.card.adaptive', contentUrl: null, content };
   return { type: 'message', attachments: [attachment] };
@@ -71,7 +80,13 @@ function teams(alert: Alert) {
 /** Its text messages have no escapes, so all goes into a monospace block that no backquote can end. */
 function googleChat(alert: Alert) {
   const { text, output } = partsOf(alert, (part) => withoutMentions(part).replaceAll('`', "'"));
-  return { text: ['```', withOutput(text, output), '```'].join('\n') };
+  const link = alert.url ? [`<${alert.url}|${linkLabel(alert)}>`] : [];
+  return { text: ['```', withOutput(text, output), '```', ...link].join('\n') };
+}
+
+/** It holds none of the users' text, since it stands in markup. */
+function linkLabel({ run }: Alert): string {
+  return run === undefined ? 'Open in etlcraft' : `Open run ${run}`;
 }
 
 function withOutput(text: string, output: string | undefined): string {

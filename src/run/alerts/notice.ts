@@ -4,6 +4,7 @@ import type { Writer } from '../../audit/store.ts';
 import type { Place } from '../../diagnostics/diagnostic.ts';
 import { withoutSecrets } from '../../manifest/secrets.ts';
 import type { Listening, Setup, Target } from '../../manifest/types.ts';
+import { viewOf } from './link.ts';
 
 /** The events that report a standing problem. */
 export type ProblemEvent = 'failed' | 'gate_skipped' | 'late' | 'warned' | 'stale' | 'broken' | 'unreachable';
@@ -38,6 +39,8 @@ export interface Alert extends Notice {
   id: string;
   project: string;
   target: string;
+  /** Where the web page shows it, if the target has a `page_url`. */
+  url?: string;
 }
 
 /** A target's setup, and the time by which its notices are dated. With `tick --now` that is not the clock's. */
@@ -68,13 +71,19 @@ export function hasRecipients({ notify }: Target): boolean {
   return notify.some((notifier) => !('heartbeat' in notifier));
 }
 
-export function alertOf({ project, target }: Setup, notice: Notice): Alert {
+export function alertOf({ project, target }: Setup, notice: Notice, view = viewOf(notice)): Alert {
   const text = `${project} (${target.name}): ${notice.text}`;
-  return { ...notice, text, project, target: target.name, id: randomUUID() };
+  const link = target.page_url !== undefined && { url: target.page_url + view };
+  return { ...notice, text, project, target: target.name, id: randomUUID(), ...link };
 }
 
 /** Queues a notice in the transaction that found it, so that no crash can come between the two. */
-export async function announce(writer: Writer, { setup, now }: Occasion, notice: Notice): Promise<void> {
+export async function announce(
+  writer: Writer,
+  { setup, now }: Occasion,
+  notice: Notice,
+  view?: string,
+): Promise<void> {
   const keys = new Set(recipientsOf(setup.target).map(({ key }) => key));
-  await queueDeliveries(writer, [...keys], JSON.stringify(alertOf(setup, notice)), now);
+  await queueDeliveries(writer, [...keys], JSON.stringify(alertOf(setup, notice, view)), now);
 }

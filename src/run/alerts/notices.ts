@@ -12,6 +12,7 @@ import type { Runtime } from '../runtime.ts';
 import { type Compiling, reviewBroken } from './broken.ts';
 import { reviewDeadlines } from './deadlines.ts';
 import { reviewFailures } from './failures.ts';
+import { viewOfTick } from './link.ts';
 import { announce, hasRecipients, type Occasion } from './notice.ts';
 import { Outbox } from './outbox.ts';
 import { reviewRecoveries } from './recoveries.ts';
@@ -27,14 +28,18 @@ export function describeMissed({ owner, count, first, last }: MissedTicks, timeZ
   return `the schedule of ${describeUnit(owner)} missed ${plural(count, 'tick')}, ${when}`;
 }
 
-/** Undefined unless the run stands for several overdue ticks. `command` turns words into a whole command. */
-export function describeMerge({ id, settings }: Run, command: (words: string) => string): string | undefined {
+/** Undefined unless the run stands for several overdue ticks. `command` turns words into the whole command that makes up for them. */
+export function describeMerge(
+  { id, settings }: Run,
+  command?: (words: string) => string,
+): string | undefined {
   if (!settings.merged) return undefined;
   const { ticks, dates } = settings.merged;
   const text = `run ${id} stands for ${ticks} overdue ticks`;
   if (settings.merged.covered) return `${text}, whose time its intervals cover`;
   if (dates.length === 0) return text;
-  return `${text}, and passes over ${listed(dates)}; to run those dates: ${command(backfillCommand(settings.merged))}`;
+  const remedy = command ? `; to run those dates: ${command(backfillCommand(settings.merged))}` : '';
+  return `${text}, and passes over ${listed(dates)}${remedy}`;
 }
 
 /** Finds what needs a person, claims each notice in the store so that it goes out once, and has it sent. */
@@ -103,8 +108,10 @@ async function reviewNews(writer: Writer, occasion: Occasion): Promise<void> {
   const runs = await takeUnannouncedRuns(writer);
   const misses = await takeUnannouncedMisses(writer);
   if (!hasRecipients(target)) return;
-  for (const missed of misses)
-    await announce(writer, occasion, { event: 'ticks_missed', text: describeMissed(missed, timezone) });
+  for (const missed of misses) {
+    const text = describeMissed(missed, timezone);
+    await announce(writer, occasion, { event: 'ticks_missed', text }, viewOfTick(missed.first, timezone));
+  }
   for (const run of runs) {
     const text = describeMerge(run, (words) => `etlcraft ${words} --target ${target.name}`);
     if (text && !run.settings.merged?.covered && (await claimNotice(writer, `merge ${run.id}`, [])))
