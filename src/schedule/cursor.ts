@@ -45,7 +45,7 @@ interface Viewpoint extends Checkouts {
   now: number;
 }
 
-function calendarOf({ identity }: Variant): Calendar {
+export function calendarOf({ identity }: Variant): Calendar {
   const space = identity.indexOf(' ');
   return new Calendar(JSON.parse(identity.slice(space + 1)), identity.slice(0, space));
 }

@@ -96,9 +96,9 @@ test('a transform shows its tables, schedule, tests and recent runs', async () =
 test('a tick shows what it runs and holds, and copies the command that runs it', async () => {
   const shop = copyOf();
   const permissions = ['clipboard-read', 'clipboard-write'];
-  const page = await open(await PAGES.ui(shop), '#/timetable?from=2026-01-05', { permissions });
+  const page = await open(await PAGES.ui(shop), '#/timetable?from=2099-01-05', { permissions });
   await page.getByRole('link', { name: 'holds 2' }).nth(1).click();
-  await expectText(page.getByRole('complementary').locator('h1')).toBe('Tue 2026-01-06 04:00');
+  await expectText(page.getByRole('complementary').locator('h1')).toBe('Tue 2099-01-06 04:00');
   await expectText(section(page, 'Runs 4 transforms')).toContain('run_1st.orders');
   await expectText(section(page, 'Holds 2 transforms')).toMatch(
     /until 09:00, for run_next\.customers.*order_shipping/,

@@ -54,6 +54,6 @@ export function node(page, name: string | RegExp) {
 
 /** The ids of the transforms that are drawn. */
 export async function drawn(page) {
-  const labels = await node(page, /^(?!group )/).evaluateAll((links) => links.map((link) => link.ariaLabel));
+  const labels = await node(page, /^(?!group |source )/).evaluateAll((links) => links.map((link) => link.ariaLabel));
   return labels.map((label) => label.split(':')[0]).sort();
 }

@@ -4,6 +4,7 @@ import type { ActionsData } from './actions.ts';
 import type { ColumnsData } from './columns.ts';
 import type { ProjectData } from './project.ts';
 import type { RunData, RunListData } from './runs.ts';
+import type { SourceData } from './sources.ts';
 import type { StatusData } from './status.ts';
 import type { WeekData } from './timetable.ts';
 import type { GroupData, TransformData } from './unit.ts';
@@ -12,6 +13,7 @@ import type { GroupData, TransformData } from './unit.ts';
 export interface Resources {
   project: ProjectData;
   status: StatusData;
+  sources: SourceData[];
   actions: ActionsData;
   /** By id. */
   transform: TransformData;

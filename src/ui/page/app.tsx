@@ -12,7 +12,8 @@ import { useResource, useVersions, VersionsContext } from './resources.ts';
 import { type Route, useRoute } from './route.ts';
 import { RunView } from './runs/run.tsx';
 import { RunsView } from './runs/runs.tsx';
-import { TimetableView } from './timetable.tsx';
+import { SourcesView } from './sources.tsx';
+import { TimetableView } from './timetable/timetable.tsx';
 
 export function App() {
   const { versions, isOffline } = useVersions();
@@ -64,6 +65,8 @@ function View({ route, data }: { route: Route; data: ProjectData }) {
       return <GraphView route={route} />;
     case 'timetable':
       return <TimetableView route={route} />;
+    case 'sources':
+      return <SourcesView route={route} />;
     case 'runs':
       return route.key ? <RunView key={route.key} id={route.key} /> : <RunsView route={route} />;
     case 'diagnostics':

@@ -6,6 +6,7 @@ import './styles/parts.css';
 import './styles/graph.css';
 import './styles/panel.css';
 import './styles/timetable.css';
+import './styles/sources.css';
 import './styles/runs.css';
 import './styles/actions.css';
 

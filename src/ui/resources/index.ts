@@ -12,6 +12,7 @@ import { PageColumns } from './columns.ts';
 import type { Context } from './context.ts';
 import { projectData } from './project.ts';
 import { runData, runListData } from './runs.ts';
+import { sourcesData } from './sources.ts';
 import { statusData } from './status.ts';
 import { weekData } from './timetable.ts';
 import { groupData, transformData } from './unit.ts';
@@ -25,6 +26,7 @@ type Makers = {
 
 const MAKERS: Makers = {
   status: statusData,
+  sources: sourcesData,
   transform: transformData,
   group: groupData,
   timetable: weekData,
@@ -123,6 +125,7 @@ async function allResources(context: Context, runs: number): Promise<Record<stri
     resources[resourcePath(name, key)] = await MAKERS[name](context, key);
   };
   await add('status');
+  await add('sources');
   await add('timetable');
   for (const name of context.graph.groups.keys()) await add('group', name);
   for (const { id } of context.graph.nodes) await add('transform', id);

@@ -1,15 +1,20 @@
 import { activityIn, statusIn } from '../../app/records/status.ts';
 import type { UnitRun } from '../../audit/schema/records.ts';
+import { allPauses } from '../../explain/pauses.ts';
 import { endedAs } from '../../explain/reasons.ts';
 import { hasTestWarning } from '../../gates/reason.ts';
+import { describeMissed } from '../../run/alerts/notices.ts';
 import { naturalOrder } from '../data/order.ts';
 import type { StatusData } from '../data/status.ts';
 import { type Context, causeOf, shareOf } from './context.ts';
+import { pauseData } from './timetable.ts';
 
 type ShownProblem = StatusData['problems'][number];
 
 export async function statusData(context: Context): Promise<StatusData> {
-  const { groups, problems, sources, unattended } = await statusIn(context);
+  const { groups, problems, sources, missed, unattended } = await statusIn(context);
+  const { manifest } = context.graph;
+  const pauses = await allPauses(context.reader, context.graph);
   const { lastRuns, live, hasRuns } = await activityIn(context);
   groups.sort((a, b) => naturalOrder(a.name, b.name));
   const failures = problems.flatMap(({ kind, shares }) => (kind === 'failed' ? shares : []));
@@ -19,6 +24,9 @@ export async function statusData(context: Context): Promise<StatusData> {
     statuses: Object.fromEntries(lastRuns.map(({ name, status }) => [name, status])),
     warned: lastRuns.filter(({ reason }) => hasTestWarning(reason)).map(({ name }) => name),
     paused: groups.flatMap(({ paused }) => paused),
+    pauses: pauses.filter(({ until }) => until === undefined).map((pause) => pauseData(pause, context)),
+    missed: missed.map((ticks) => ({ at: ticks.first, message: describeMissed(ticks, manifest.timezone) })),
+    declaredSources: Object.keys(manifest.sources ?? {}).map(context.hideEnv),
     groups: groups.map(({ name, lastRun, nextTick }) => {
       return { name, lastRun: lastRun && shareOf(lastRun), nextTick };
     }),

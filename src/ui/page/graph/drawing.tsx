@@ -36,6 +36,8 @@ export function Drawing({ layout, selected, linkTo, onToggle }: Props) {
   const shapes = useMemo(() => {
     const paused = new Set(status.paused);
     const warned = new Set(status.warned);
+    const declared = new Set(status.declaredSources);
+    const freshness = new Map(status.sources.map(({ table, status }) => [table, status]));
     const groups = layout.groups.map((group) => (
       <GroupShape
         key={group.key}
@@ -48,7 +50,17 @@ export function Drawing({ layout, selected, linkTo, onToggle }: Props) {
       />
     ));
     const nodes = layout.nodes.map((node) => {
-      if (node.id === undefined) return <SourceShape key={node.key} node={node} />;
+      if (node.id === undefined) {
+        const { key, table = '' } = node;
+        return (
+          <SourceShape
+            key={key}
+            node={node}
+            isDeclared={declared.has(table)}
+            freshness={freshness.get(table)}
+          />
+        );
+      }
       return (
         <TransformShape
           key={node.key}

@@ -1,6 +1,8 @@
 import { plural } from '../../../diagnostics/words.ts';
-import { countWords, StatusIcon, statusWord } from '../parts/status.tsx';
+import type { Freshness } from '../../../gates/source.ts';
+import { countWords, FRESHNESS, StatusIcon, statusWord } from '../parts/status.tsx';
 import { type Counts, leadingStatus, type Shown, STATUSES } from '../project.ts';
+import { hrefOf } from '../route.ts';
 import type { Box } from './geometry.ts';
 import { GROUP_HEADER, type Layout } from './layout.ts';
 
@@ -13,12 +15,24 @@ function at({ x, y }: Box): string {
   return `translate(${x} ${y})`;
 }
 
-export function SourceShape({ node: { key, table, schema, label, box } }: { node: Node }) {
-  return (
-    <g class="source-table" transform={at(box)} data-key={key}>
-      <title>{`Source table ${table}`}</title>
+interface SourceProps {
+  node: Node;
+  isDeclared: boolean;
+  /** Undefined unless a scheduler has checked it. */
+  freshness: Freshness | undefined;
+}
+
+export function SourceShape({
+  node: { key, table, schema, label, box },
+  isDeclared,
+  freshness,
+}: SourceProps) {
+  const state = freshness ? `: ${freshness}` : '';
+  const shape = (
+    <g class={`source-table ${freshness ? FRESHNESS[freshness] : ''}`} transform={at(box)} data-key={key}>
+      <title>{`Source table ${table}${state}`}</title>
       <rect width={box.width} height={box.height} rx={box.height / 2} />
-      <path d={TABLE_GLYPH} />
+      {freshness ? <StatusIcon status={FRESHNESS[freshness]} x={8} y={9} /> : <path d={TABLE_GLYPH} />}
       <text class="schema" x="27" y="14">
         {schema}
       </text>
@@ -26,6 +40,12 @@ export function SourceShape({ node: { key, table, schema, label, box } }: { node
         {label}
       </text>
     </g>
+  );
+  if (!isDeclared) return shape;
+  return (
+    <a href={hrefOf('sources', table)} aria-label={`source ${table}${state}`}>
+      {shape}
+    </a>
   );
 }
 

@@ -1,9 +1,10 @@
 import { plural } from '../../../diagnostics/words.ts';
 import type { StatusData } from '../../data/status.ts';
 import { Command } from '../parts/command.tsx';
-import { RunLink, UnitLink, When } from '../parts/links.tsx';
+import { RunLink, TickLink, UnitLink, When } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';
-import { StatusCounts, StatusMark } from '../parts/status.tsx';
+import { PauseList } from '../parts/pauses.tsx';
+import { FRESHNESS, StatusCounts, StatusMark } from '../parts/status.tsx';
 import { countStatuses, useProject } from '../project.ts';
 import { groupUnit, unitKey } from '../units.ts';
 import { Section } from './sections.tsx';
@@ -29,6 +30,12 @@ export function OverviewPanel() {
         </Section>
       )}
       {status.problems.length > 0 && <Problems problems={status.problems} />}
+      {status.missed.length > 0 && <Missed missed={status.missed} />}
+      {status.pauses.length > 0 && (
+        <Section title="Paused">
+          <PauseList pauses={status.pauses} />
+        </Section>
+      )}
       <Groups />
       {status.sources.length > 0 && <Sources sources={status.sources} />}
       {status.unattended && (status.history === 'some' || status.history === 'none') && (
@@ -59,7 +66,19 @@ function Problems({ problems }: Pick<StatusData, 'problems'>) {
   );
 }
 
-const FRESHNESS = { error: 'failed', warn: 'held', fresh: 'success' } as const;
+function Missed({ missed }: Pick<StatusData, 'missed'>) {
+  return (
+    <Section title="Missed ticks">
+      <ul class="rows">
+        {missed.map(({ at, message }) => (
+          <li key={message}>
+            <TickLink at={at} text={message} />
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
 
 function Sources({ sources }: Pick<StatusData, 'sources'>) {
   const worstFirst = Object.keys(FRESHNESS).flatMap((wanted) =>
@@ -72,7 +91,7 @@ function Sources({ sources }: Pick<StatusData, 'sources'>) {
           <li key={table}>
             <StatusMark status={FRESHNESS[status]} label={status} />
             <div>
-              {table}: {status}
+              <UnitLink unit={{ kind: 'source', name: table }} text={table} />: {status}
               <p class="muted">
                 {message}, as checked on <When at={checkedAt} />
               </p>

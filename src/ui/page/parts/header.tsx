@@ -43,6 +43,7 @@ export function Header({ route, data, project, isOffline }: FrameProps) {
             {tab('graph', 'Graph')}
             {tab('timetable', 'Timetable')}
             {tab('runs', 'Runs')}
+            {project.status.declaredSources.length > 0 && tab('sources', 'Sources')}
             {findings > 0 && tab('diagnostics', `Diagnostics (${findings})`)}
           </nav>
           {liveRun !== undefined && !isOffline && !IS_FILE && (

@@ -12,6 +12,9 @@ const GLYPHS: Record<Shown, string> = {
   none: '',
 };
 
+/** The status whose mark stands for a source's freshness. */
+export const FRESHNESS = { error: 'failed', warn: 'held', fresh: 'success' } as const;
+
 export function statusWord(status: Shown): string {
   return status === 'none' ? 'not run' : status;
 }
