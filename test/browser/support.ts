@@ -1,14 +1,11 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { afterAll, expect, onTestFinished } from 'vitest';
 import { serve } from '../ui/support.ts';
 import { launchChromium } from './chromium.mjs';
 
-let browser: Awaited<ReturnType<typeof launchChromium>>;
-beforeAll(async () => {
-  browser = await launchChromium();
-});
-afterAll(() => browser?.close());
+let chromium: Awaited<ReturnType<typeof launchChromium>> | undefined;
+afterAll(() => chromium?.close());
 
 /** The two ways to get the page of a project. Each gives its URL. */
 export const PAGES = {
@@ -19,8 +16,14 @@ export const PAGES = {
   },
 };
 
-/** Opens a view. The test fails if the page throws, breaks its own policy or asks for anything elsewhere. */
+/** Opens a view in Chromium. */
 export async function open(url: string, view = '', settings = {}) {
+  chromium ??= await launchChromium();
+  return openIn(chromium, url, view, settings);
+}
+
+/** The test fails if the page throws, breaks its own policy or asks for anything elsewhere. */
+export async function openIn(browser, url: string, view = '', settings = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...settings });
   const faults: string[] = [];
   page.on('pageerror', (cause) => faults.push(String(cause)));
@@ -54,6 +57,8 @@ export function node(page, name: string | RegExp) {
 
 /** The ids of the transforms that are drawn. */
 export async function drawn(page) {
-  const labels = await node(page, /^(?!group |source )/).evaluateAll((links) => links.map((link) => link.ariaLabel));
+  const labels = await node(page, /^(?!group |source )/).evaluateAll((links) =>
+    links.map((link) => link.ariaLabel),
+  );
   return labels.map((label) => label.split(':')[0]).sort();
 }

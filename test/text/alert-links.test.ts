@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { viewOf } from '../../src/run/alerts/link.ts';
+import { viewOf } from '../../src/run/alerts/notice.ts';
 import { project } from '../support/project.ts';
 import { notifying, webhook } from '../support/webhook.ts';
 

@@ -4,7 +4,7 @@ import type { Writer } from '../../audit/store.ts';
 import type { Place } from '../../diagnostics/diagnostic.ts';
 import { withoutSecrets } from '../../manifest/secrets.ts';
 import type { Listening, Setup, Target } from '../../manifest/types.ts';
-import { viewOf } from './link.ts';
+import { localDate } from '../../schedule/time.ts';
 
 /** The events that report a standing problem. */
 export type ProblemEvent = 'failed' | 'gate_skipped' | 'late' | 'warned' | 'stale' | 'broken' | 'unreachable';
@@ -69,6 +69,21 @@ export function recipientsOf(target: Target): Recipient[] {
 
 export function hasRecipients({ notify }: Target): boolean {
   return notify.some((notifier) => !('heartbeat' in notifier));
+}
+
+/** The view of the web page that says most about a notice, as a fragment to put after `page_url`. */
+export function viewOf({ event, resolves, run, transforms = [], sources, errors }: Notice): string {
+  if (run !== undefined) return `#/runs/${run}`;
+  if (sources) return '#/sources';
+  if (event === 'broken' || errors) return '#/diagnostics';
+  if ((resolves ?? event) === 'unreachable') return '#/timetable';
+  const [only, ...others] = transforms;
+  return only !== undefined && others.length === 0 ? `#/transforms/${encodeURIComponent(only)}` : '#/graph';
+}
+
+export function viewOfTick(at: number, timeZone: string): string {
+  const query = new URLSearchParams({ from: localDate(at, timeZone), tick: new Date(at).toISOString() });
+  return `#/timetable?${query}`;
 }
 
 export function alertOf({ project, target }: Setup, notice: Notice, view = viewOf(notice)): Alert {
