@@ -1,5 +1,6 @@
 import type { Box, Lane } from './geometry.ts';
-import { type Item, place } from './place.ts';
+import { place } from './place.ts';
+import type { Item } from './placement.ts';
 import { type Pair, ranksOf } from './ranks.ts';
 
 /** In a pair, these stand for the left and the right side of the arrangement. */
@@ -25,7 +26,7 @@ interface Column {
 }
 
 /** Arranges items in columns, from upstream on the left, and finds lanes between them for the lines. */
-export function arrange(items: Item[], pairs: Pair[], gaps: Gaps): Arrangement {
+export function arrange(items: Item[], pairs: Pair[], gaps: Gaps, placer = place): Arrangement {
   const inner = pairs.filter(({ from, to }) => from !== ENTRY && to !== EXIT);
   const ranks = ranksOf(
     items.map(({ key }) => key),
@@ -36,7 +37,7 @@ export function arrange(items: Item[], pairs: Pair[], gaps: Gaps): Arrangement {
   const isForward = ({ from, to }: Pair) => (ranks.get(from) ?? 0) < (ranks.get(to) ?? 0);
   const sides = [ENTRY, EXIT].map((key) => ({ key, width: 1, height: 1 }));
   const usedSides = sides.filter(({ key }) => pairs.some(({ from, to }) => from === key || to === key));
-  const placement = place([...items, ...usedSides], pairs.filter(isForward), ranks, gaps.row);
+  const placement = placer([...items, ...usedSides], pairs.filter(isForward), ranks, gaps.row);
   const centreOf = (key: string) => placement.centres.get(key) ?? { x: 0, y: 0 };
 
   const columns = columnsOf(items, (key) => centreOf(key).x, gaps.column);

@@ -1,8 +1,10 @@
 import { append } from '../units.ts';
 import { type Arrangement, arrange, ENTRY, EXIT } from './arrange.ts';
 import { type Box, type Lane, pathThrough, shifted } from './geometry.ts';
+import { place } from './place.ts';
 import type { Pair } from './ranks.ts';
 import type { End, Line, Scene, SceneGroup, SceneNode } from './scene.ts';
+import { stack } from './stack.ts';
 
 // Each open group is arranged by itself, and then the groups as whole boxes. So the work depends on what
 // is open, and not on the size of the project.
@@ -19,6 +21,8 @@ const GROUP_PADDING = 12;
 const CLOSED_GROUP = { width: 184, height: 66 };
 const INNER_GAPS = { column: 30, row: 14 };
 const OUTER_GAPS = { column: 48, row: 26 };
+/** Untangling the lines takes about a millisecond for each node, so it is left out if more are shown. */
+const MOST_UNTANGLED = 400;
 const NAME_FONT = '600 13px';
 const TABLE_FONT = '12px';
 
@@ -27,10 +31,12 @@ const { fontFamily } = getComputedStyle(document.body);
 
 export function layoutOf({ groups, lines }: Scene): Layout {
   const { within, between } = pairsOf(lines);
+  const nodeCount = groups.reduce((count, { nodes }) => count + nodes.length, 0);
+  const placer = nodeCount > MOST_UNTANGLED ? stack : place;
   const insides = new Map<string, Arrangement>();
   for (const { key, nodes } of groups.filter((group) => group.nodes.length > 0)) {
     const items = nodes.map((node) => ({ key: node.key, ...nodeSize(node) }));
-    insides.set(key, arrange(items, within.get(key) ?? [], INNER_GAPS));
+    insides.set(key, arrange(items, within.get(key) ?? [], INNER_GAPS, placer));
   }
   const items = groups.map(({ key, label }) => ({ key, ...groupSize(label, insides.get(key)) }));
   const outside = arrange(items, between, OUTER_GAPS);

@@ -1,25 +1,13 @@
-import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
-import { append } from '../units.ts';
+import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
+import type { Placer } from './placement.ts';
 import type { Pair } from './ranks.ts';
-
-export interface Item {
-  key: string;
-  width: number;
-  height: number;
-}
-
-/** Heights are exact, but `x` only tells the columns apart. */
-export interface Placement {
-  centres: Map<string, Point>;
-  /** Where the line of a pair passes the columns between its ends. */
-  waypoints(pair: Pair): Point[];
-}
+import { stack } from './stack.ts';
 
 /** Dagre's time grows faster than the items and the columns that lines cross. This many take a moment. */
 const MOST_WORK = 700;
 
-/** Places items in the columns that `ranks` gives. Every pair must point forwards. */
-export function place(items: Item[], pairs: Pair[], ranks: Map<string, number>, gap: number): Placement {
+/** Takes the time to untangle the lines, if the graph is small enough. */
+export const place: Placer = (items, pairs, ranks, gap) => {
   const span = ({ from, to }: Pair) => (ranks.get(to) ?? 0) - (ranks.get(from) ?? 0);
   const isAffordable = (some: Pair[]) =>
     some.reduce((work, pair) => work + span(pair), items.length) <= MOST_WORK;
@@ -37,25 +25,4 @@ export function place(items: Item[], pairs: Pair[], ranks: Map<string, number>, 
     centres: new Map(items.map(({ key }) => [key, centreOf(graph.node(key))])),
     waypoints: ({ from, to }) => graph.edge(from, to)?.points?.slice(1, -1) ?? [],
   };
-}
-
-/** For graphs beyond dagre: each column is a centred stack, in the order of its items' upstreams. */
-function stack(items: Item[], pairs: Pair[], ranks: Map<string, number>, gap: number): Placement {
-  const upstream = new Map<string, string[]>();
-  for (const { from, to } of pairs) append(upstream, to, from);
-  const columns = new Map<number, Item[]>();
-  for (const item of items) append(columns, ranks.get(item.key) ?? 0, item);
-  const centres = new Map<string, Point>();
-  const meanUpstream = ({ key }: Item) => {
-    const heights = (upstream.get(key) ?? []).map((from) => centres.get(from)?.y ?? 0);
-    return heights.reduce((sum, y) => sum + y, 0) / (heights.length || 1);
-  };
-  for (const [x, column] of [...columns].sort(([a], [b]) => a - b)) {
-    let top = -column.reduce((sum, { height }) => sum + height + gap, 0) / 2;
-    for (const { key, height } of column.sort((a, b) => meanUpstream(a) - meanUpstream(b))) {
-      centres.set(key, { x, y: top + height / 2 });
-      top += height + gap;
-    }
-  }
-  return { centres, waypoints: () => [] };
-}
+};

@@ -1,3 +1,4 @@
+import { naturalOrder } from '../../data/order.ts';
 import type { DependencyData, TransformOutline } from '../../data/project.ts';
 import type { ProjectIndex } from '../project.ts';
 import { labelsOf, linesOfTable } from './labels.ts';
@@ -57,6 +58,7 @@ export function sceneOf(index: ProjectIndex, { only, open, showsSources }: Filte
   for (const name of index.groups) {
     const members = index.members(name).filter(({ id }) => only?.has(id) ?? true);
     if (members.length === 0) continue;
+    members.sort((a, b) => naturalOrder(a.name, b.name));
     const group = `group:${name}`;
     const nodes = new Map<string, SceneNode>();
     ends.set(group, { key: group, group });
