@@ -1,12 +1,14 @@
 // Times the web page in headless Chromium, served and as one file, on 2,000 transforms that have run.
+// Then times `docs` itself, as the number of groups grows.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { launchChromium } from '../test/browser/chromium.mjs';
-import { ETLCRAFT, median, SCRATCH } from './measure.mjs';
-import { layeredGraph, writeProject } from './projects.mjs';
+import { expectOutput, number, runParts } from './cases.mjs';
+import { compare, ETLCRAFT, median, SCRATCH } from './measure.mjs';
+import { layeredGraph, writeGroups, writeProject } from './projects.mjs';
 
 const TRANSFORMS = 2000;
 const VISITS = 5;
@@ -50,26 +52,40 @@ async function report(title, browser, url) {
   }
 }
 
-const cwd = writeProject(join(SCRATCH, 'page'), TRANSFORMS, 'scheduled');
-execFileSync(node, [command, 'run'], { cwd, stdio: 'ignore' });
-const browser = await launchChromium();
+async function browse() {
+  const cwd = writeProject(join(SCRATCH, 'page'), TRANSFORMS, 'scheduled');
+  execFileSync(node, [command, 'run'], { cwd, stdio: 'ignore' });
+  const browser = await launchChromium();
 
-let started = performance.now();
-const server = spawn(node, [command, 'ui', '--port', '0'], { cwd, stdio: ['ignore', 'pipe', 'inherit'] });
-try {
-  const [url] = /http\S+/.exec(await once(server.stdout, 'data'));
-  await report(`ui, which listens after ${since(started)} ms`, browser, url);
+  let started = performance.now();
+  const server = spawn(node, [command, 'ui', '--port', '0'], { cwd, stdio: ['ignore', 'pipe', 'inherit'] });
+  try {
+    const [url] = /http\S+/.exec(await once(server.stdout, 'data'));
+    await report(`ui, which listens after ${since(started)} ms`, browser, url);
 
-  started = performance.now();
-  const file = join(cwd, 'docs.html');
-  execFileSync(node, [command, 'docs', '--output', file], { cwd });
-  const megabytes = (statSync(file).size / 1e6).toFixed(1);
-  await report(
-    `docs, which writes ${megabytes} MB in ${since(started)} ms`,
-    browser,
-    pathToFileURL(file).href,
-  );
-} finally {
-  server.kill();
-  await browser.close();
+    started = performance.now();
+    const file = join(cwd, 'docs.html');
+    execFileSync(node, [command, 'docs', '--output', file], { cwd });
+    const megabytes = (statSync(file).size / 1e6).toFixed(1);
+    await report(
+      `docs, which writes ${megabytes} MB in ${since(started)} ms`,
+      browser,
+      pathToFileURL(file).href,
+    );
+  } finally {
+    server.kill();
+    await browser.close();
+  }
 }
+
+function growth() {
+  const cases = [200, 2000].map((groups) => ({
+    name: `${number(groups)} groups`,
+    command: [...ETLCRAFT, 'docs'],
+    cwd: writeGroups(join(SCRATCH, `groups-${groups}`), groups),
+    after: expectOutput('Wrote'),
+  }));
+  compare('docs, on scheduled groups of two transforms', cases, 5);
+}
+
+await runParts({ browser: browse, growth });

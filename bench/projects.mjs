@@ -129,7 +129,23 @@ const KINDS = { plain, templated, scheduled, postgres, snowflake, dbt, dataform 
 
 /** Writes a project of `count` transforms into a folder, and gives the folder. */
 export function writeProject(folder, count, kind = 'plain') {
-  for (const [file, text] of KINDS[kind](layeredGraph(count))) {
+  return writeFiles(folder, KINDS[kind](layeredGraph(count)));
+}
+
+/** Writes a project of many scheduled groups, each a chain of two transforms, and gives its folder. */
+export function writeGroups(folder, count) {
+  const graph = Array.from({ length: count }, (_, index) => {
+    const [group, name] = [`group${index}`, `first${index}`];
+    return [
+      { name, group, inputs: [] },
+      { name: `second${index}`, group, inputs: [name, name, name] },
+    ];
+  });
+  return writeFiles(folder, scheduled(graph.flat()));
+}
+
+function writeFiles(folder, files) {
+  for (const [file, text] of files) {
     mkdirSync(dirname(join(folder, file)), { recursive: true });
     writeFileSync(join(folder, file), text);
   }

@@ -84,8 +84,8 @@ test('the keyboard searches, pans, zooms, selects and collapses', async () => {
   await keyboard.press('ArrowDown');
   await keyboard.press('Enter');
   await expectText(page.locator('h1')).toBe('catalog_items');
+  await expect.poll(() => isFocused(node(page, 'run_1st.catalog_items: not run'))).toBe(true);
 
-  await tabTo(page.getByRole('application'));
   await keyboard.press('ArrowLeft');
   await expect.poll(async () => (await box()).x).toBeGreaterThan(start.x);
   await keyboard.press('+');
@@ -93,6 +93,7 @@ test('the keyboard searches, pans, zooms, selects and collapses', async () => {
   await keyboard.press('0');
   await expect.poll(box).toEqual(start);
 
+  await page.getByRole('application').focus();
   await tabTo(page.getByRole('button', { name: 'Collapse weekly' }));
   await keyboard.press('Enter');
   await expect.poll(() => drawn(page)).not.toContain('weekly.weekly_summary');
@@ -115,4 +116,92 @@ test('2,000 transforms open on groups that expand', async () => {
   const canvas = await page.getByRole('application').boundingBox();
   expect(found.x).toBeGreaterThan(canvas.x);
   expect(found.x + found.width).toBeLessThan(canvas.x + canvas.width);
+
+  await page.getByRole('button', { name: 'Expand all' }).click();
+  await expect.poll(() => page.locator('a.node[data-key^="transform:"]').count()).toBe(2000);
+  expect(await overlaps(page)).toBe(0);
+});
+
+test('search leads with an exact table, says that there is more, and fits a phone', async () => {
+  const files = { 'transforms/z/loader.sql': 'create table sales as select 1 as id' };
+  for (let n = 1; n <= 30; n++) files[`transforms/a/sales_${n}.sql`] = 'select 1 as id';
+  const page = await open(await PAGES.docs(project(files)), '', { viewport: { width: 390, height: 800 } });
+  const options = () => page.getByRole('option').allTextContents();
+  await page.getByRole('combobox').fill('sales');
+  await page.getByRole('button', { name: '12 of 31 matches' }).click();
+  await expect.poll(options).toHaveLength(24);
+  expect((await options()).slice(0, 3)).toEqual(['z.loader writes main.sales', 'a.sales_1 ', 'a.sales_2 ']);
+  const list = await page.getByRole('listbox').boundingBox();
+  expect(list.x).toBeGreaterThanOrEqual(0);
+  expect(list.x + list.width).toBeLessThanOrEqual(390);
+  for (let presses = 0; presses < 30; presses++) await page.keyboard.press('ArrowDown');
+  await page.keyboard.press('Enter');
+  await expectText(page.locator('h1')).toBe('sales_30');
+});
+
+test('the URL holds the open groups, which go in natural order', async () => {
+  const page = await open(await PAGES.docs(ringOfGroups(11, 6)));
+  const openGroups = () => page.locator('.group.open .name').allTextContents();
+  await page.getByRole('button', { name: 'Expand g1', exact: true }).press('Enter');
+  await page.getByLabel('Source tables').uncheck();
+  await page.getByRole('combobox').fill('t10_3');
+  await page.keyboard.press('Enter');
+  await page.getByRole('combobox').fill('t2_3');
+  await page.keyboard.press('Enter');
+  await page.getByRole('link', { name: 'Close' }).click();
+  await page.reload();
+  await expect.poll(openGroups).toEqual(['g1', 'g2', 'g10']);
+  expect(await page.locator('.source-table').count()).toBe(0);
+  expect(await page.locator('.panel').textContent()).toMatch(/g2.*g10/s);
+
+  await page.goBack();
+  await page.getByRole('button', { name: 'Collapse all' }).click();
+  await page.reload();
+  await expectText(page.locator('h1')).toBe('t2_3');
+  expect(await openGroups()).toEqual([]);
+});
+
+test('a focus lasts through a group and a link in the panel, and so does the keyboard', async () => {
+  const page = await open(await PAGES.docs(ringOfGroups(3, 4)), '#/transforms/t0_3?focus=upstream');
+  const upstream = ['g0.t0_1', 'g0.t0_2', 'g0.t0_3', 'g1.t1_0'];
+  await node(page, /^group g1/).click();
+  await expectText(page.locator('h1')).toBe('g1');
+  expect(await drawn(page)).toEqual(upstream);
+
+  await page.goBack();
+  await page.locator('.panel').getByRole('link', { name: 'g0.t0_2' }).first().press('Enter');
+  await expectText(page.locator('h1')).toBe('t0_2');
+  expect(await drawn(page)).toEqual(['g0.t0_1', 'g0.t0_2', 'g1.t1_0']);
+  expect(await page.locator('.panel:focus').count()).toBe(1);
+});
+
+test('44 transforms open readable, and a saved file moves nothing', async () => {
+  const ring = ringOfGroups(4, 11);
+  const page = await open(await PAGES.ui(ring));
+  const camera = () => page.locator('.canvas > svg > g').getAttribute('transform');
+  expect((await node(page, 'g0.t0_0: not run').boundingBox()).height).toBeGreaterThan(30);
+  const start = await camera();
+  await page.getByRole('button', { name: 'Zoom in' }).click();
+  await page.getByRole('application').press('ArrowRight');
+  const moved = await camera();
+  expect(moved).not.toBe(start);
+  ring.write({ 'transforms/g0/added.sql': 'select * from t0_5' });
+  await node(page, 'g0.added: not run').waitFor({ state: 'attached' });
+  expect(await camera()).toBe(moved);
+});
+
+test('long names keep the part where they differ, and a node shows that a test warns', async () => {
+  const long = (part) => `transforms/crm/stg_salesforce_opportunity_${part}_history_daily_snapshot`;
+  const crm = project({
+    [`${long('line_item')}.sql`]: 'select null::int as id',
+    [`${long('line_item')}.yml`]: 'tests:\n  - not_null: [id]\n    severity: warn\n',
+    [`${long('contact')}.sql`]: 'select 1 as id',
+  });
+  await crm.cli('run');
+  const page = await open(await PAGES.docs(crm));
+  await expectText(node(page, /line_item.*: success, a test warns$/).locator('.name')).toContain('line_item');
+  await expectText(node(page, /contact.*: success$/).locator('.name')).toContain('contact');
+  expect(await page.locator('.node-badge').allTextContents()).toEqual(['test warns']);
+  await page.getByRole('button', { name: 'Collapse crm' }).click();
+  await node(page, 'group crm: 2 succeeded, tests warn in 1').waitFor();
 });

@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { isAbsolute, relative } from 'node:path';
 import { EXIT } from '../../app/exit-status.ts';
 import { countDiagnostics } from '../../app/project/project.ts';
 import { continuedLines } from '../../app/text/lines.ts';
@@ -32,7 +32,8 @@ export function ui(cli: Cli, options: ServeRequest) {
 
 export async function docs(cli: Cli, options: DocsRequest): Promise<number> {
   const result = await writeDocs(cli.project, options, cli.log);
-  const shown = options.output ?? relative(cli.io.cwd, result.file);
+  const shown =
+    options.output && isAbsolute(options.output) ? result.file : relative(cli.io.cwd, result.file);
   cli.show(result, () => (result.ok ? `Wrote ${shown}.` : []));
   if (result.ok) return EXIT.done;
   const counts = countDiagnostics(result.diagnostics);

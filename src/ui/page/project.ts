@@ -1,7 +1,6 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Status } from '../../gates/outcome.ts';
-import { naturalOrder } from '../data/order.ts';
 import type { DependencyData, Outline, TransformOutline } from '../data/project.ts';
 import type { StatusData } from '../data/status.ts';
 import { append, toUnit } from './units.ts';
@@ -26,8 +25,6 @@ export type Direction = 'upstream' | 'downstream';
 /** An outline, indexed for walking. */
 export class ProjectIndex {
   readonly outline: Outline;
-  /** In natural order. */
-  readonly groups: string[];
   readonly #byId = new Map<string, TransformOutline>();
   readonly #members = new Map<string, TransformOutline[]>();
   readonly #into = new Map<string, DependencyData[]>();
@@ -35,7 +32,6 @@ export class ProjectIndex {
 
   constructor(outline: Outline) {
     this.outline = outline;
-    this.groups = [...outline.groups].sort(naturalOrder);
     for (const transform of outline.transforms) {
       this.#byId.set(transform.id, transform);
       append(this.#members, transform.group, transform);

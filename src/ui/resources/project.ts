@@ -5,6 +5,7 @@ import { type Diagnostic, reworded } from '../../diagnostics/diagnostic.ts';
 import { type LineLookup, lineLookup } from '../../diagnostics/print.ts';
 import { type Graph, type Unit, unitKey, upstreamOf } from '../../manifest/graph.ts';
 import type { Dependency } from '../../manifest/types.ts';
+import { naturalOrder } from '../data/order.ts';
 import type { DependencyData, Outline, ProjectData, ShownDiagnostic } from '../data/project.ts';
 import { commandOptions } from './commands.ts';
 
@@ -60,7 +61,7 @@ function outlineOf(graph: Graph, hideEnv: Project['hideEnv']): Outline {
     target: target.name,
     environment: environment?.spelling,
     timezone,
-    groups: [...graph.groups.keys()],
+    groups: [...graph.groups.keys()].sort(naturalOrder),
     transforms: graph.nodes.map(({ id, transform: { name, group, reads, writes } }) => ({
       id,
       name,

@@ -90,7 +90,7 @@ export function selectionHref(index: ProjectIndex, unit: Unit | undefined): stri
 
 /** The groups that are open while this many transforms are shown. */
 export function openGroups(index: ProjectIndex, { allOpen, toggled }: Choices, shown: number): string[] {
-  return index.groups.filter((name) => toggled.get(name) ?? allOpen ?? shown <= MOST_OPEN_AT_FIRST);
+  return index.outline.groups.filter((name) => toggled.get(name) ?? allOpen ?? shown <= MOST_OPEN_AT_FIRST);
 }
 
 function selectedUnit(index: ProjectIndex, { view, key }: Route): Unit | undefined {

@@ -9,16 +9,13 @@ const MOST_WORK = 700;
 /** Takes the time to untangle the lines, if the graph is small enough. */
 export const place: Placer = (items, pairs, ranks, gap) => {
   const span = ({ from, to }: Pair) => (ranks.get(to) ?? 0) - (ranks.get(from) ?? 0);
-  const isAffordable = (some: Pair[]) =>
-    some.reduce((work, pair) => work + span(pair), items.length) <= MOST_WORK;
-  // In a larger graph, long lines take no part, and pass behind the items.
-  const routed = [pairs, pairs.filter((pair) => span(pair) === 1)].find(isAffordable);
-  if (!routed) return stack(items, pairs, ranks, gap);
+  const work = pairs.reduce((sum, pair) => sum + span(pair), items.length);
+  if (work > MOST_WORK) return stack(items, pairs, ranks, gap);
 
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({ rankdir: 'LR', ranker: 'tight-tree', nodesep: gap, edgesep: gap / 2 });
   for (const { key, width, height } of items) graph.setNode(key, { width, height });
-  for (const pair of routed) graph.setEdge(pair.from, pair.to, { minlen: span(pair) });
+  for (const pair of pairs) graph.setEdge(pair.from, pair.to, { minlen: span(pair) });
   layout(graph);
   const centreOf = ({ x = 0, y = 0 }: NodeLabel) => ({ x, y });
   return {

@@ -54,11 +54,11 @@ export function sceneOf(index: ProjectIndex, { only, open, showsSources }: Filte
   const lines = new Map<string, Line>();
   const addLine = (line: Line) => lines.set(`${line.from.key}\n${line.to.key}\n${line.style}`, line);
 
-  const groupLabels = labelsOf(index.groups);
-  for (const name of index.groups) {
+  const groupLabels = labelsOf(index.outline.groups);
+  for (const name of index.outline.groups) {
     const members = index.members(name).filter(({ id }) => only?.has(id) ?? true);
     if (members.length === 0) continue;
-    members.sort((a, b) => naturalOrder(a.name, b.name));
+    if (open.has(name)) members.sort((a, b) => naturalOrder(a.name, b.name));
     const group = `group:${name}`;
     const nodes = new Map<string, SceneNode>();
     ends.set(group, { key: group, group });
