@@ -64,7 +64,7 @@ export async function serve(
   const givenToken = takeToken(project.env);
   const access = hasActions ? new Access(givenToken, allowHost) : undefined;
   const resources = new PageResources(project, context, onError);
-  const actions = access && new Actions(project, resources.snapshot, context, onError);
+  const actions = access && new Actions(project, resources.snapshot, { context, onError });
   const html = pageHtml();
   const server = createServer();
   try {

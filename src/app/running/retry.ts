@@ -21,7 +21,7 @@ import type { Proposal } from '../proposal.ts';
 import { type Count, runIdOf } from '../requests.ts';
 import { whileAttended } from '../runtime.ts';
 import { warnOfRestOfBackfill } from '../text/interventions.ts';
-import { type RunRequest, refuseGatesIn, runResult } from './run.ts';
+import { asFullRefresh, type RunRequest, refuseGatesIn, runResult } from './run.ts';
 
 export interface RetryRequest extends Omit<RunRequest, 'date' | 'at'> {
   /** By default the latest. */
@@ -43,7 +43,7 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
       const { run } = report;
       assertReopenable(run, (words) => project.command(words));
       const { graph, vars, again } = await planRetry(project, report, request, context);
-      context.approve?.(retryProposal(graph, run, again));
+      context.approve?.(retryProposal(graph, run, again, request));
       const rest = await runtime.store.read((reader) => restOfBackfill(reader, run));
       const resultOf = (ended: RunReport) => {
         const result = runResult(ended, setup);
@@ -123,7 +123,7 @@ export async function proposeRetry(
       );
     }
     warnOfRestOfBackfill(project, run.run_date, await restOfBackfill(reader, run), context);
-    return retryProposal(graph, run, again);
+    return retryProposal(graph, run, again, request);
   });
 }
 
@@ -135,11 +135,12 @@ async function planRetry(project: Project, report: RunReport, request: RetryRequ
   return { graph, vars, again: isAsked ? await toRepeat(project, graph, report, request, context) : [] };
 }
 
-function retryProposal(graph: Graph, run: Run, again: UnitRun[]): Proposal {
+function retryProposal(graph: Graph, run: Run, again: UnitRun[], request: RetryRequest): Proposal {
+  const how = asFullRefresh(request.fullRefresh ?? run.settings.full_refresh);
   const statuses = new Map(again.map(({ name, status }) => [name, status]));
   const ids = inOrder(again.flatMap(({ name }) => graph.find(name) ?? [])).map(({ id }) => id);
   return {
-    title: `Retry ${plural(ids.length, 'transform')} of run ${run.id}, for ${run.run_date}`,
+    title: `Retry ${plural(ids.length, 'transform')} of run ${run.id}, for ${run.run_date}${how}`,
     setup: graph.manifest,
     graph,
     transforms: ids.map((id) => ({ id, detail: statuses.get(id) })),

@@ -75,14 +75,18 @@ export async function assertStartable(project: Project, planned: PlannedRun, { s
   if (manifest.environment) await dryRun(project, planned, { signal, emit() {} });
 }
 
-export function proposalOf({ graph, transforms, runDate }: PlannedRun): Proposal {
+export function proposalOf({ graph, transforms, runDate, settings }: PlannedRun): Proposal {
   return {
-    title: `Run ${plural(transforms.length, 'transform')} for ${runDate}`,
+    title: `Run ${plural(transforms.length, 'transform')} for ${runDate}${asFullRefresh(settings.full_refresh)}`,
     setup: graph.manifest,
     graph,
     transforms: transforms.map(({ id, transform }) => ({ id, detail: describeWrites(transform) })),
     basis: transforms.map(({ id }) => id),
   };
+}
+
+export function asFullRefresh(isFullRefresh: boolean | undefined): string {
+  return isFullRefresh ? ', as a full refresh' : '';
 }
 
 function describeWrites(transform: Transform): string | undefined {

@@ -16,6 +16,7 @@ export function projectHistoryLines(
   cli: Cli,
   { runs, interventions, missed, timezone }: ProjectHistory,
 ): string[] {
+  const hasStarters = runs.some(({ run }) => run.settings.started_by);
   const rows = runs.map(({ run, counts }) => [
     runLabel(run.id, run.revision),
     run.kind,
@@ -24,8 +25,10 @@ export function projectHistoryLines(
     lengthOf(workedOf(run)),
     paintStatus(run.status, cli.colors),
     describeCounts(counts),
+    ...(hasStarters ? [run.settings.started_by ?? ''] : []),
   ]);
   const headings = ['run', 'kind', 'date', `started (${timezone})`, 'took', 'status', 'transforms'];
+  if (hasStarters) headings.push('by');
   return [
     ...(rows.length > 0 ? table(headings, rows, cli.colors) : ['Nothing has run yet.']),
     ...section(

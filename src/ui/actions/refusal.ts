@@ -1,4 +1,4 @@
-import { Interrupted } from '../../app/context.ts';
+import { Interrupted, type Message, type Progress } from '../../app/context.ts';
 import { InvalidProject } from '../../app/project/project.ts';
 import { WrongTargetName } from '../../app/project/protected.ts';
 import { Failure, Unavailable, UsageError } from '../../diagnostics/failure.ts';
@@ -38,6 +38,12 @@ export function failureNote(cause: unknown, hide: Hide): Note {
   return shownNote(cause, hide);
 }
 
-export function shownNote({ message, help }: Note, hide: Hide): Note {
+/** What the page is told of what a use case says on its way. */
+export function notesOf(event: Message | Progress, hide: Hide): Note[] {
+  if (event.type === 'warning' && event.cause instanceof Unavailable) return [failureNote(event.cause, hide)];
+  return event.type === 'warning' || event.type === 'note' ? [shownNote(event, hide)] : [];
+}
+
+function shownNote({ message, help }: Note, hide: Hide): Note {
   return { message: hide(message), help: help && hide(help) };
 }
