@@ -28,7 +28,7 @@ await writePostgresData();
 // Splitting keeps each command, and each driver, out of the others' start-up. The libraries that every
 // start needs are bundled, since loading them file by file takes longer than compiling a small project.
 const command = await build({
-  entryPoints: { cli: 'src/cli/process.ts', index: 'src/index.ts' },
+  entryPoints: { cli: 'src/cli/process.ts', index: 'src/index.ts', analysis: 'src/ui/analysis/process.ts' },
   outdir,
   bundle: true,
   splitting: true,

@@ -312,6 +312,7 @@ const RECORDS: CommandSpec[] = [
         'where to write it; `site/` gives site/index.html (default: .etlcraft/docs.html)',
       ),
       new Option('--runs <count>', 'how many runs to include; 0 needs no audit store (default: 20)'),
+      new Option('--no-columns', 'do not analyse the SQL for columns, lineage and errors, which is quicker'),
       VAR,
       MANIFEST,
     ],

@@ -67,17 +67,20 @@ export function printDiagnostic(diagnostic: Diagnostic, lineAt: LineLookup, colo
 }
 
 export function printExcerpt(place: Place, lineAt: LineLookup, colors: Colors): string[] {
-  const heading = `  ${colors.dim('-->')} ${formatPlace(place)}`;
+  return [`  ${colors.dim('-->')} ${formatPlace(place)}`, ...excerptLines(place, lineAt, colors.dim)];
+}
+
+/** The line at a place, and a caret under its column. */
+export function excerptLines(place: Place, lineAt: LineLookup, dim = (text: string) => text): string[] {
   const line = lineAt(place);
-  if (!line?.trim()) return [heading];
+  if (!line?.trim()) return [];
   const from = line.length > EXCERPT_WIDTH ? Math.max(0, place.column - EXCERPT_WIDTH / 2) : 0;
   const shownUpTo = (end: number) => escapeControls(line.slice(from, end).replaceAll('\t', ' '));
   const column = Math.max(from, place.column - 1);
   const indent = shownUpTo(column).length + Math.max(0, column - line.length);
   const number = String(place.line).padStart(5);
   return [
-    heading,
-    `${colors.dim(`${number} |`)} ${shownUpTo(from + EXCERPT_WIDTH)}`,
-    `${colors.dim(`${' '.repeat(number.length)} |`)} ${' '.repeat(indent)}^`,
+    `${dim(`${number} |`)} ${shownUpTo(from + EXCERPT_WIDTH)}`,
+    `${dim(`${' '.repeat(number.length)} |`)} ${' '.repeat(indent)}^`,
   ];
 }

@@ -10,11 +10,12 @@ import type { Place } from '../diagnostics/diagnostic.ts';
 import { listed, plural } from '../diagnostics/words.ts';
 import { isLive, type Status } from '../gates/outcome.ts';
 import { placeOf, type Reason } from '../gates/reason.ts';
-import { describeUnit, type Node, reach, type Unit, unitKey } from '../manifest/graph.ts';
+import { describeUnit, type Graph, type Node, reach, type Unit, unitKey } from '../manifest/graph.ts';
 import { describeInterval } from '../schedule/interval.ts';
 import { formatInstant } from '../schedule/time.ts';
 import type { Timetable } from '../schedule/timetable.ts';
 import { causesOf, type KnownCauses } from './causes.ts';
+import { isEditedSince } from './edits.ts';
 import { causeOfOverdue, overdueTicks } from './overdue.ts';
 import { unfinishedRuns } from './problems.ts';
 import { describeEvidence, describeReason, endedAs } from './reasons.ts';
@@ -31,6 +32,8 @@ export interface Step {
   because: string | undefined;
   /** The line of SQL or YAML behind it. */
   place: Place | undefined;
+  /** The SQL that failed has changed since, so `place` may now be another line. */
+  isEdited: boolean;
 }
 
 export interface Explanation {
@@ -65,7 +68,7 @@ export async function explain(
     const causes = await causesOf(reader, last, known);
     for (const run of new Set(causes.map((cause) => cause.run))) runs.set(run, await findRun(reader, run));
     const shown = causes.filter((_, index) => index < mostSteps - 1 || index === causes.length - 1);
-    explanation.steps = shown.map((cause) => stepOf(cause, runs.get(cause.run), graph.manifest.timezone));
+    explanation.steps = shown.map((cause) => stepOf(cause, runs.get(cause.run), graph));
     explanation.stepsLeftOut = causes.length - shown.length;
     explanation.remedies = remediesFor(causes, runs);
     const mayBeCutOff = isLive(last.status) || last.status === 'cancelled';
@@ -91,7 +94,8 @@ export async function explain(
   return explanation;
 }
 
-function stepOf(unitRun: UnitRun, run: Run | undefined, timeZone: string): Step {
+function stepOf(unitRun: UnitRun, run: Run | undefined, graph: Graph): Step {
+  const { timezone: timeZone, transforms } = graph.manifest;
   const { kind, name, status, reason } = unitRun;
   const at = run?.tick_at ?? unitRun.finishedAt ?? unitRun.queuedAt;
   const covered = unitRun.interval
@@ -107,6 +111,7 @@ function stepOf(unitRun: UnitRun, run: Run | undefined, timeZone: string): Step 
     reason,
     because: reason && describeReason(reason, timeZone),
     place: reason && placeOf(reason),
+    isEdited: kind === 'transform' && isEditedSince(reason, transforms[name]),
   };
 }
 

@@ -10,6 +10,8 @@ import { PageResources } from './resources/index.ts';
 export interface DocsRequest {
   output?: string | undefined;
   runs?: Count | undefined;
+  /** False leaves the SQL unanalysed, which is most of the work for a large project. */
+  columns?: boolean | undefined;
 }
 
 const DEFAULT_OUTPUT = '.etlcraft/docs.html';
@@ -21,7 +23,11 @@ export async function writeDocs(project: Project, request: DocsRequest, context:
   const resources = new PageResources(project, context);
   const { compiles, diagnostics } = resources.snapshot();
   const file = outputFile(project, request.output);
-  write(file, pageHtml(await resources.everything(runs).catch(offerToLeaveRunsOut)));
+  const [analysed, rest] = await Promise.all([
+    resources.analysed(request.columns !== false),
+    resources.everything(runs).catch(offerToLeaveRunsOut),
+  ]).finally(() => resources.close());
+  write(file, pageHtml({ ...rest, ...analysed }));
   return { ok: compiles, file, diagnostics };
 }
 

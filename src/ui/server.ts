@@ -112,6 +112,7 @@ export async function serve(
     url: `http://${reachableAt(address)}:${port}/`,
     token: givenToken === undefined ? access?.token : undefined,
     async close() {
+      resources.close();
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;

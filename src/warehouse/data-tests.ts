@@ -93,7 +93,7 @@ export function describeTest(test: DataTest): string {
   return test.of === undefined ? describeKind(test) : `${describeKind(test)} of ${test.of}`;
 }
 
-function describeKind(test: DataTest): string {
+export function describeKind(test: DataTest): string {
   switch (test.kind) {
     case 'unique':
     case 'not_null':

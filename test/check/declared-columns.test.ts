@@ -150,7 +150,13 @@ test("a unit test's values reach the manifest as they were typed", async () => {
 
 test('the page gets columns with their types, and says where a description is from', async () => {
   const { data } = await serve(described());
-  expect((await data('columns', 'a.report')).tables[0].columns).toEqual([
+  await expect.poll(async () => (await data('analysis')).state, { timeout: 30_000 }).toBe('done');
+  const { tables } = await data('columns');
+  const names = tables.flatMap((table) => table.columns.map(({ name }) => `${table.name}.${name}`));
+  const { columns } = tables.find(({ name }) => name === 'main.report');
+  expect(
+    columns.map(({ name, type, description, from }) => ({ name, type, description, from: names[from] })),
+  ).toEqual([
     { name: 'id', type: 'INTEGER', description: 'The key.', from: 'main.orders.id' },
     { name: 'amount', type: 'DOUBLE', description: "It's net.", from: 'raw.sales.price' },
     { name: 'twice', type: 'DOUBLE' },

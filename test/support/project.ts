@@ -21,6 +21,8 @@ export function copyOf(folder = 'project-template') {
 
 /** A command that is under way. */
 class Running {
+  /** Set if it is a process of its own. */
+  pid: number | undefined;
   stdout = '';
   stderr = '';
   status: number | null | undefined;
@@ -135,6 +137,7 @@ export class TestProject {
     });
     child.stdout.on('data', (data) => running.add('stdout', data));
     child.stderr.on('data', (data) => running.add('stderr', data));
+    running.pid = child.pid;
     running.signal = (name) => child.kill(name);
     running.done = new Promise((resolve) => child.on('close', (status) => resolve(running.end(status))));
     this.#running.push(running);

@@ -1,4 +1,4 @@
-// Columns with their descriptions, inherited ones too, for the page and for the warehouse's comments.
+// Columns with their descriptions, inherited ones too, for the warehouse's comments.
 import { type DescribedColumn, describeColumns, mayInherit } from '../../check/declared/descriptions.ts';
 import type { Graph, Node } from '../../manifest/graph.ts';
 import type { Inherited } from '../../run/options.ts';
@@ -8,7 +8,7 @@ import type { Project } from '../project/project.ts';
 const STATEMENT_LIMIT_MS = 10_000;
 
 /** By table: the columns of what these transforms, and those upstream, read and write. */
-export async function describedColumns(
+async function describedColumns(
   { root, env }: Project,
   graph: Graph,
   nodes: Node[],

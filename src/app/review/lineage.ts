@@ -47,8 +47,7 @@ export async function lineage(project: Project, request: { column: string }, con
   });
   const column = { table, column: findColumn(table, traced.tables.get(table), typed, dialect) };
 
-  const found = new Lineage(graph, traced);
-  const [upstream, downstream] = [found.upstream(column), found.downstream(column)];
+  const { upstream, downstream, usedBy, unknown } = new Lineage(graph, traced).of(column);
   const print = (each: ColumnRef) => `${each.table}.${printColumn(each.column, dialect)}`;
   const steps = (flows: Flow[]) =>
     flows.map((flow) => ({ ...flow, from: print(flow.from), to: print(flow.to) }));
@@ -57,12 +56,11 @@ export async function lineage(project: Project, request: { column: string }, con
     const kind = traced.tables.get(each.table)?.kind;
     if (kind === 'source' || kind === 'seed') ends.set(print(each), kind);
   }
-  const unknown = [...upstream.unknown, ...downstream.unknown];
   const details: LineageDetails = {
     upstream: steps(upstream.flows),
     downstream: steps(downstream.flows),
     ends,
-    reasons: new Map(unknown.map(([id, reason]) => [id, hideEnv(reason)])),
+    reasons: new Map([...unknown].map(([id, reason]) => [id, hideEnv(reason)])),
     undeclared: [...traced.tables]
       .filter(([name, { kind, unknown }]) => kind === 'source' && unknown === undeclared(name))
       .map(([name]) => name)
@@ -73,7 +71,7 @@ export async function lineage(project: Project, request: { column: string }, con
     column: print(column),
     upstream: others(details.upstream.map(({ from }) => from)),
     downstream: others(details.downstream.map(({ to }) => to)),
-    used_by: found.usedBy(column).sort(),
+    used_by: usedBy,
     unknown: [...details.reasons.keys()].sort(),
     details,
   };
@@ -125,7 +123,7 @@ function findColumn(name: string, table: TracedTable | undefined, typed: string,
   );
 }
 
-function printColumn(name: string, dialect: Dialect): string {
+export function printColumn(name: string, dialect: Dialect): string {
   const rules = rulesOf(dialect);
   const [stored = name] = rules.pathNames ? [name] : nameParts(quoteIdentifier(name, dialect), dialect);
   return printPart(stored, rules);

@@ -44,6 +44,10 @@ const ENGINES: Partial<Record<Dialect, ThrowawayEngine>> = {
   },
 };
 
+export function hasSandbox(dialect: Dialect): boolean {
+  return dialect in ENGINES;
+}
+
 /** Starts the dialect's throwaway engine, if it has one. The caller closes it. */
 export function openSandbox(dialect: Dialect, limitMs: number): Sandbox | undefined {
   const engine = ENGINES[dialect];

@@ -5,7 +5,7 @@ import { type Dialect, nameParts } from '../../sql/index.ts';
 import type { Env } from '../../template/index.ts';
 import type { Catalog } from '../bind/catalog.ts';
 import { openSandbox } from '../bind/engines.ts';
-import { type BindResult, bindAll } from '../bind/index.ts';
+import { type BindOptions, type BindResult, bindAll } from '../bind/index.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { openParsedAnalyser } from './parsed/index.ts';
 import { ColumnPass } from './pass.ts';
@@ -23,6 +23,8 @@ export interface TraceOptions {
   tables?: string[] | undefined;
   /** By default, the dialect's own. */
   analyse?: Analyser | undefined;
+  /** Called only if the dialect has a throwaway engine. */
+  afterTransform?: BindOptions['afterTransform'];
 }
 
 interface Trace extends TraceOptions {
@@ -69,16 +71,17 @@ async function traceWhileBinding(graph: Graph, sandbox: Sandbox, trace: Trace): 
       const analyse = reason === undefined && byPlan ? byPlan : trace.analyse;
       return pass.follow(node, prepared, statement, analyse, reason === undefined);
     },
-    afterTransform(node, result, catalog) {
+    async afterTransform(node, result, catalog) {
       bound = catalog;
       bindings.set(node.id, result);
-      return pass.endTransform(node, result.fault && `${node.id} does not bind: ${result.fault.message}`);
+      await pass.endTransform(node, result.fault && `${node.id} does not bind: ${result.fault.message}`);
+      await trace.afterTransform?.(node, result, catalog);
     },
   });
   bound = binding.catalog;
   const columns = await pass.result(trace.tables ?? []);
   for (const [id, transform] of columns.transforms) transform.binding = bindings.get(id);
-  return columns;
+  return { ...columns, binding };
 }
 
 async function traceUnbound(manifest: Manifest, trace: Trace): Promise<ProjectColumns> {

@@ -1,35 +1,10 @@
 import type { Node } from '../../manifest/graph.ts';
 import type { Prepared } from '../../prepare/index.ts';
 import type { Statement } from '../../sql/index.ts';
-import type { BindResult } from '../bind/index.ts';
+import type { Binding, BindResult } from '../bind/index.ts';
+import type { ColumnRef, TableColumn, Traced, TracedColumn, TracedTransform } from './traced.ts';
 
-/** A table goes by its printed name, as in a statement's `mentions`; a column by its name in that table. */
-export interface ColumnRef {
-  table: string;
-  column: string;
-}
-
-/** Where the values of a column come from. */
-export interface Origin {
-  /** Empty for a constant. The keys of a window, and the conditions of a CASE, are among them. */
-  sources: ColumnRef[];
-  /** Every value is a value of one of `sources`: there is no function, cast or constant on the way. */
-  unchanged: boolean;
-  /** Why there may be more sources than these. */
-  unknown?: string | undefined;
-}
-
-export interface TableColumn {
-  /** Without quotes, as the engine would show it. */
-  name: string;
-  /** Set if an engine bound it, or if it is declared. */
-  type?: string | undefined;
-}
-
-export interface TracedColumn extends TableColumn, Origin {
-  /** Nothing lists it, but a statement names it in a table whose columns are not all known. */
-  assumed?: true | undefined;
-}
+export type * from './traced.ts';
 
 /** A query, or a statement that creates a table or view or modifies rows, before it takes effect. */
 export interface StatementInput {
@@ -69,28 +44,8 @@ export type Analysis = StatementColumns | { unknown: string };
 
 export type Analyser = (input: StatementInput) => Promise<Analysis>;
 
-export interface TracedTable {
-  kind: 'source' | 'seed' | 'written';
-  /** Their sources are columns of lasting tables: temporary and work tables are looked through. */
-  columns: TracedColumn[];
-  /** Why the table may have more columns than these. If there are none, nothing is known of it. */
-  unknown?: string | undefined;
-}
-
-export interface TracedTransform {
-  /** The columns of lasting tables that it filters, joins, groups or sorts by. */
-  uses: ColumnRef[];
-  /** The columns of lasting tables from which it makes values. */
-  sources: ColumnRef[];
-  /** Why it may need more columns than these. */
-  unknown?: string | undefined;
-  /** Absent if the dialect has no throwaway engine. */
-  binding?: BindResult | undefined;
-}
-
-export interface ProjectColumns {
-  /** By printed name: what the traced transforms read and write. */
-  tables: Map<string, TracedTable>;
-  /** By id. */
-  transforms: Map<string, TracedTransform>;
+/** Each `binding` is absent if the dialect has no throwaway engine. */
+export interface ProjectColumns extends Traced {
+  transforms: Map<string, TracedTransform & { binding?: BindResult | undefined }>;
+  binding?: Binding;
 }

@@ -2,7 +2,7 @@
 import { type Graph, type Node, reach } from '../../manifest/graph.ts';
 import { type Dialect, nameParts } from '../../sql/index.ts';
 import { columnNamed } from '../../warehouse/materialize/columns.ts';
-import type { ColumnRef, ProjectColumns, TableColumn, TracedColumn } from '../columns/types.ts';
+import type { ColumnRef, TableColumn, Traced, TracedColumn } from '../columns/types.ts';
 
 export interface DescribedColumn extends TableColumn {
   description?: string | undefined;
@@ -38,7 +38,10 @@ export function mayInherit(graph: Graph, nodes: Node[]): Node[] {
 }
 
 /** Each traced table's columns, with their own descriptions or those that they inherit. */
-export function describeColumns(graph: Graph, { tables }: ProjectColumns): Map<string, DescribedColumn[]> {
+export function describeColumns(
+  graph: Graph,
+  { tables }: Traced,
+): Map<string, (TracedColumn & DescribedColumn)[]> {
   const { dialect, sources = {} } = graph.manifest;
   const described = new Map<string, (TracedColumn & DescribedColumn)[]>();
   for (const [table, { columns }] of tables)

@@ -3,7 +3,7 @@ import { append, type Graph, materializes, type Node } from '../../manifest/grap
 import type { Dialect } from '../../sql/index.ts';
 import { columnKey } from '../../warehouse/materialize/columns.ts';
 import { type TraceOptions, traceColumns } from '../columns/index.ts';
-import { Lineage } from '../columns/lineage.ts';
+import { keyOf, Lineage } from '../columns/lineage.ts';
 import type { ColumnRef, ProjectColumns, TracedTable } from '../columns/types.ts';
 import type { ColumnReach } from './column-reach.ts';
 import { type StoredOutcome, storedOutcome } from './stored-table.ts';
@@ -158,7 +158,6 @@ function outcomeOf(change: TableChange, former: string, base: Graph, head: Node[
 /** Tells what used a column before the change, and how much of that is among the `broken` and the `doubtful`. */
 function usage(base: Graph, before: ProjectColumns, broken: Node[], doubtful: Node[]): Usage {
   const lineage = new Lineage(base, before);
-  const keyOf = ({ table, column }: ColumnRef) => `${table}\0${column}`;
   const neededBy = new Map<string, string[]>();
   for (const [id, { uses, sources }] of before.transforms) {
     for (const needed of [...uses, ...sources]) append(neededBy, keyOf(needed), id);
@@ -166,7 +165,7 @@ function usage(base: Graph, before: ProjectColumns, broken: Node[], doubtful: No
   const sorted = (texts: string[]) => [...new Set(texts)].sort();
   const names = (columns: ColumnRef[]) => sorted(columns.map(({ table, column }) => `${table}.${column}`));
   return (start) => {
-    const { flows, unknown } = lineage.downstream(start);
+    const { flows, gaps } = lineage.downstream(start);
     const columns = flows.map(({ to }) => to).filter((made) => keyOf(made) !== keyOf(start));
     const transforms = sorted([start, ...columns].flatMap((column) => neededBy.get(keyOf(column)) ?? []));
     const among = (nodes: Node[]): Users => {
@@ -182,7 +181,7 @@ function usage(base: Graph, before: ProjectColumns, broken: Node[], doubtful: No
       used_by: { columns: names(columns), transforms },
       breaks: among(broken),
       may_break: among(doubtful),
-      unknown: sorted([...unknown.keys()].filter((id) => !transforms.includes(id))),
+      unknown: sorted(gaps.map(({ id }) => id).filter((id) => !transforms.includes(id))),
     };
   };
 }

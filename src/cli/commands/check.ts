@@ -1,13 +1,12 @@
 import { EXIT } from '../../app/exit-status.ts';
 import { countDiagnostics } from '../../app/project/project.ts';
 import * as app from '../../app/review/check.ts';
+import { describeBinding, MOST_REASONS_PRINTED } from '../../app/text/binding.ts';
 import type { Coverage } from '../../check/index.ts';
 import { formatCount, listed, plural } from '../../diagnostics/words.ts';
 import { append } from '../../manifest/graph.ts';
 import type { Cli } from '../cli.ts';
 import { printDiagnostics } from '../print/diagnostics.ts';
-
-const MOST_REASONS_PRINTED = 20;
 
 export async function check(cli: Cli, options: app.CheckRequest): Promise<number> {
   const result = await app.check(cli.project, options);
@@ -20,31 +19,14 @@ export async function check(cli: Cli, options: app.CheckRequest): Promise<number
   return ok ? EXIT.done : EXIT.usage;
 }
 
-function describeCoverage({
-  transforms,
-  bound,
-  failed,
-  unchecked,
-  unit_tests,
-  statements,
-  simulated,
-}: Coverage): string[] {
-  const byReason = new Map<string, string[]>();
-  for (const { transform, reason } of unchecked) append(byReason, reason, transform);
-  const reasons = [...byReason].map(([reason, ids]) => `  ${listed(ids, 3)}: ${reason}`);
-  const hidden = reasons.splice(MOST_REASONS_PRINTED).length;
-  if (hidden > 0) reasons.push(`  ... and ${plural(hidden, 'more reason')}; --format json lists them all`);
-  if (unchecked.some(({ needs_sources }) => needs_sources))
-    reasons.push('  `etlcraft sources` prints the columns of source tables, to paste into etlcraft.yml.');
-  const faults = failed > 0 ? `; ${failed} failed` : '';
-  const rest = unchecked.length > 0 ? `; ${unchecked.length} unchecked:` : '.';
+function describeCoverage(coverage: Coverage): string[] {
+  const { unit_tests, statements, simulated } = coverage;
   const rejected = statements.rejected > 0 ? `; it could not read ${statements.rejected}` : '';
   const cutShort = simulated.complete
     ? ''
     : '; the timetable is too dense for more, or to find what never runs';
   return [
-    `Bound ${formatCount(bound)} of ${plural(transforms, 'transform')}${faults}${rest}`,
-    ...reasons,
+    ...describeBinding(coverage),
     ...describeUnitTests(unit_tests),
     `Confirmed the links of ${plural(statements.confirmed, 'statement')} with a full parser${rejected}.`,
     simulated.days > 0

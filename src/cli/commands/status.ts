@@ -87,12 +87,15 @@ export async function why(cli: Cli, _options: object, name: string) {
 function whyLines({ colors, project }: Cli, explanation: Explanation, timezone: string): string[] {
   const { unit, steps, notes, remedies, nextRun } = explanation;
   const lineAt = lineLookup(project.root);
-  const stepLines = ({ summary, status, reason, because }: Step, index: number) => {
+  const stepLines = ({ summary, status, reason, because, isEdited }: Step, index: number) => {
     const hasMovedOn = status === 'success' || isLive(status);
     const lead = index === 0 ? '' : hasMovedOn ? 'since then, ' : 'because ';
     const end = because ? `: ${continuedLines(because)}` : index === steps.length - 1 ? '.' : '';
     const heading = `${lead}${colors.bold(paintStatus(status, colors, summary))}${end}`;
-    return [heading, ...(reason ? evidenceLines(reason, lineAt, colors) : [])];
+    if (!reason) return [heading];
+    if (!isEdited) return [heading, ...evidenceLines(reason, lineAt, colors)];
+    const edited = `  ${colors.bold('note')}: the file has changed since`;
+    return [heading, ...evidenceLines(reason, () => undefined, colors), edited];
   };
   const chain = steps.map(stepLines);
   const hidden = chain.length - 2 * STEPS_AT_EACH_END;

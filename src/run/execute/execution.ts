@@ -91,7 +91,7 @@ export class Execution {
     const planned = await this.#plan(connection).catch((cause) => run.giveUp(cause));
     if (!planned || run.stop.stopping.aborted) return { step: 'done' };
     if ('kind' in planned) {
-      await run.end(this.#node, { status: 'failed', reason: planned });
+      await run.end(this.#node, this.#withFileHash({ status: 'failed', reason: planned }));
       return { step: 'done' };
     }
     const attempt = {
@@ -134,7 +134,7 @@ export class Execution {
     warnings.push(...this.#warnings.values());
     const delay = this.#delayAfter(ending);
     if (delay === undefined) {
-      await run.end(this.#node, withWarnings(ending, warnings), attempt.id);
+      await run.end(this.#node, this.#withFileHash(withWarnings(ending, warnings)), attempt.id);
       return { step: 'done' };
     }
     await run.write((writer) => endAttempt(writer, attempt.id, ending.status, ending.reason), {
@@ -142,6 +142,11 @@ export class Execution {
     });
     emit({ type: 'retrying', run: run.id, id, delay, reason: ending.reason });
     return { step: 'retry', delay };
+  }
+
+  #withFileHash(ending: Ending): Ending {
+    if (ending.reason?.kind !== 'error') return ending;
+    return { ...ending, reason: { ...ending.reason, fileHash: hashOfSql(this.#node.transform.sql) } };
   }
 
   /** Gives a reason if it must fail without an attempt. */

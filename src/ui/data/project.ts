@@ -1,11 +1,14 @@
 import type { Diagnostic } from '../../diagnostics/diagnostic.ts';
 import type { DependencyType } from '../../manifest/types.ts';
 
-export interface ProjectData {
-  commandOptions: CommandOptions;
-  compiles: boolean;
+export interface Findings {
   diagnostics: ShownDiagnostic[];
   diagnosticsLeftOut: number;
+}
+
+export interface ProjectData extends Findings {
+  commandOptions: CommandOptions;
+  compiles: boolean;
   /** The project as it last compiled. */
   outline: Outline | undefined;
 }
@@ -18,6 +21,7 @@ export interface CommandOptions {
 }
 
 export interface ShownDiagnostic extends Diagnostic {
+  /** The line and a caret under it, as the commands print them. */
   excerpt: string | undefined;
 }
 

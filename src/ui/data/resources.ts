@@ -1,7 +1,7 @@
 // This folder is all that the page is told. Times are epoch milliseconds; commands lack the leading `etlcraft`.
 
 import type { ActionsData } from './actions.ts';
-import type { ColumnsData } from './columns.ts';
+import type { AnalysisData, ColumnsData } from './columns.ts';
 import type { ProjectData } from './project.ts';
 import type { RunData, RunListData } from './runs.ts';
 import type { SourceData } from './sources.ts';
@@ -17,7 +17,8 @@ export interface Resources {
   actions: ActionsData;
   /** By id. */
   transform: TransformData;
-  /** By the id of a transform. */
+  /** Asking for either of these starts the analysis, and neither waits for it. */
+  analysis: AnalysisData;
   columns: ColumnsData;
   /** By name. */
   group: GroupData;
@@ -41,6 +42,8 @@ export const VERSIONS_PATH = 'data/versions';
 export interface Versions {
   project: string;
   history: string;
+  /** Of the resources `analysis` and `columns`. */
+  analysis: string;
 }
 
 /** The element in which a page that is one file holds its resources, by path. */

@@ -53,12 +53,26 @@ export interface TransformData extends GroupData {
   sql: string;
   command: string | undefined;
   tags: string[];
-  reads: { table: string; origin: 'transform' | 'seed' | 'source' }[];
+  /** The line at which the last run failed, unless the file has changed since. */
+  faultyLine: number | undefined;
+  isEditedSinceFault: boolean;
+  reads: { table: string; origin: 'transform' | 'seed' | 'source' | 'ignore_reads' }[];
   writes: string[];
   materialize: string | undefined;
   renamedFrom: string | undefined;
   indexes: { columns: string; unique: boolean }[];
   grants: { role: string; privilege: string }[];
   readyBy: string | undefined;
-  tests: { name: string; severity: 'error' | 'warn' }[];
+  tests: TestData[];
+}
+
+export interface TestData {
+  name: string;
+  severity: 'error' | 'warn';
+  /** The table that it tests, if that is not the transform's only one. */
+  table: string | undefined;
+  /** The id of the transform whose YAML states it, if that is another. */
+  of: string | undefined;
+  sql: string | undefined;
+  values: (string | number | boolean)[] | undefined;
 }

@@ -1,6 +1,9 @@
 import { useEffect, useMemo } from 'preact/hooks';
 import type { ProjectData } from '../data/project.ts';
 import { ActionsProvider } from './actions/provider.tsx';
+import { AnalysisProvider } from './columns/analysis.tsx';
+import { ColumnsView } from './columns/columns-view.tsx';
+import { LineageView } from './columns/lineage-view.tsx';
 import { DiagnosticsView } from './diagnostics.tsx';
 import { GraphView } from './graph/graph-view.tsx';
 import { Banners } from './parts/banners.tsx';
@@ -44,13 +47,15 @@ function Page({ isOffline }: { isOffline: boolean }) {
   return (
     <CommandOptionsContext.Provider value={data?.commandOptions}>
       <ProjectContext.Provider value={project}>
-        <ActionsProvider>
-          <Header route={route} data={data} project={project} isOffline={isOffline} />
-          <Banners route={route} data={data} project={project} isOffline={isOffline} />
-          <main>
-            {isReady ? <View route={route} data={data} /> : <Pending problem={problem ?? status.problem} />}
-          </main>
-        </ActionsProvider>
+        <AnalysisProvider compiles={data?.compiles === true}>
+          <ActionsProvider>
+            <Header route={route} data={data} project={project} isOffline={isOffline} />
+            <Banners route={route} data={data} project={project} isOffline={isOffline} />
+            <main>
+              {isReady ? <View route={route} data={data} /> : <Pending problem={problem ?? status.problem} />}
+            </main>
+          </ActionsProvider>
+        </AnalysisProvider>
       </ProjectContext.Provider>
     </CommandOptionsContext.Provider>
   );
@@ -69,6 +74,10 @@ function View({ route, data }: { route: Route; data: ProjectData }) {
       return <SourcesView route={route} />;
     case 'runs':
       return route.key ? <RunView key={route.key} id={route.key} /> : <RunsView route={route} />;
+    case 'columns':
+      return <ColumnsView route={route} />;
+    case 'lineage':
+      return <LineageView route={route} />;
     case 'diagnostics':
       return <DiagnosticsView data={data} />;
     default:

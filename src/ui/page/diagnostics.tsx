@@ -1,27 +1,78 @@
 import { formatPlace } from '../../diagnostics/diagnostic.ts';
-import type { ProjectData, ShownDiagnostic } from '../data/project.ts';
+import { formatCount } from '../../diagnostics/words.ts';
+import type { AnalysisData } from '../data/columns.ts';
+import type { Findings, ProjectData, ShownDiagnostic } from '../data/project.ts';
+import { useAnalysis } from './columns/analysis.tsx';
 import { Command } from './parts/command.tsx';
-import { Empty, Prose } from './parts/messages.tsx';
+import { Prose } from './parts/messages.tsx';
 import { IS_FILE } from './resources.ts';
 
+/** What compiling and then binding have found. */
+export function findingsIn(compiled: Findings, analysis: AnalysisData | undefined): Findings {
+  if (analysis?.state !== 'done') return compiled;
+  return {
+    diagnostics: [...analysis.diagnostics, ...compiled.diagnostics],
+    diagnosticsLeftOut: analysis.diagnosticsLeftOut + compiled.diagnosticsLeftOut,
+  };
+}
+
 export function DiagnosticsView({ data }: { data: ProjectData }) {
-  const { compiles, diagnostics, diagnosticsLeftOut } = data;
-  if (diagnostics.length === 0) return <Empty title="The project compiles, with no warnings" />;
+  const { analysis } = useAnalysis();
+  const { diagnostics, diagnosticsLeftOut } = findingsIn(data, analysis);
   return (
-    <div class="sheet narrow">
-      <h1>{compiles ? 'The project compiles, with warnings' : 'The project does not compile'}</h1>
+    <div class="sheet narrow diagnostics">
+      <h1>{analysis ? verdictOn(diagnostics, analysis) : 'The project does not compile'}</h1>
+      {analysis && <Coverage analysis={analysis} />}
       <p class="muted">
-        {IS_FILE ? 'Mend these, and write the page again.' : 'Mend these; the page follows as you save.'} To
-        see them in a terminal:
+        {diagnostics.length > 0 &&
+          (IS_FILE ? 'Mend these, and write the page again. ' : 'Mend these; the page follows as you save. ')}
+        {analysis
+          ? 'This also runs the unit tests and simulates the calendar:'
+          : 'To see them in a terminal:'}
       </p>
-      <Command words="compile" />
-      <ul class="cards">
-        {diagnostics.map((diagnostic, index) => (
-          <DiagnosticCard key={index} diagnostic={diagnostic} />
-        ))}
-      </ul>
-      {diagnosticsLeftOut > 0 && <p class="muted">… and {diagnosticsLeftOut} more.</p>}
+      <Command words={analysis ? 'check' : 'compile'} />
+      <DiagnosticCards diagnostics={diagnostics} />
+      {diagnosticsLeftOut > 0 && <p class="muted">… and {formatCount(diagnosticsLeftOut)} more.</p>}
     </div>
+  );
+}
+
+/** Compiling reads only the names of tables, so it alone does not show that all is well. */
+function verdictOn(diagnostics: ShownDiagnostic[], analysis: AnalysisData): string {
+  const has = (severity: ShownDiagnostic['severity']) =>
+    diagnostics.some((each) => each.severity === severity);
+  if (analysis.state === 'working') return 'The project compiles; its SQL is still being checked';
+  if (analysis.state !== 'done') return 'The project compiles; its SQL is unchecked';
+  if (has('error')) return 'The project compiles, but its SQL has errors';
+  if (has('warning')) return 'The project compiles, with warnings';
+  if (analysis.unchecked.length > 0) return 'The project compiles; some of its SQL is unchecked';
+  return 'The project compiles, and no fault was found in its SQL';
+}
+
+function Coverage({ analysis }: { analysis: AnalysisData }) {
+  if (analysis.state === 'failed') return <p>It could not be analysed: {analysis.message}.</p>;
+  if (analysis.state !== 'done') return null;
+  const [summary, ...reasons] = analysis.coverage;
+  return (
+    <div class="coverage">
+      <p>{summary}</p>
+      {reasons.map((reason) => (
+        <p key={reason}>
+          <Prose text={reason.trim()} />
+        </p>
+      ))}
+    </div>
+  );
+}
+
+export function DiagnosticCards({ diagnostics }: { diagnostics: ShownDiagnostic[] }) {
+  if (diagnostics.length === 0) return null;
+  return (
+    <ul class="cards">
+      {diagnostics.map((diagnostic, index) => (
+        <DiagnosticCard key={index} diagnostic={diagnostic} />
+      ))}
+    </ul>
   );
 }
 
@@ -35,10 +86,10 @@ function DiagnosticCard({ diagnostic }: { diagnostic: ShownDiagnostic }) {
         </span>{' '}
         <span class="place">{formatPlace(diagnostic)}</span>
       </p>
-      <h2>
+      <p class="finding">
         <Prose text={message} />
-      </h2>
-      {excerpt?.trim() && <pre class="message">{excerpt}</pre>}
+      </p>
+      {excerpt && <pre class="message excerpt">{excerpt}</pre>}
       {notes.map((note) => (
         <p key={formatPlace(note) + note.message}>
           <span class="place">{formatPlace(note)}</span> <Prose text={note.message} />

@@ -5,6 +5,7 @@ import './styles/shell.css';
 import './styles/parts.css';
 import './styles/graph.css';
 import './styles/panel.css';
+import './styles/columns.css';
 import './styles/timetable.css';
 import './styles/sources.css';
 import './styles/runs.css';

@@ -12,6 +12,13 @@ import {
 const POLL_MS = 1000;
 const RETRY_MS = 2000;
 
+/** The resources that do not change with the history. */
+const VERSION_OF: Partial<Record<ResourceName, keyof Versions>> = {
+  project: 'project',
+  analysis: 'analysis',
+  columns: 'analysis',
+};
+
 const embeddedJson = document.getElementById(EMBEDDED_ID)?.textContent;
 const embedded: Record<string, unknown> | undefined = embeddedJson ? JSON.parse(embeddedJson) : undefined;
 
@@ -38,7 +45,7 @@ export function useVersions(): { versions: Versions | undefined; isOffline: bool
     const poll = async () => {
       if (!document.hidden || !last) {
         const { data } = await load<Versions>(VERSIONS_PATH);
-        if (!data || data.history !== last?.history) setVersions(data);
+        if (!data || data.history !== last?.history || data.analysis !== last.analysis) setVersions(data);
         setOffline(!data);
         last = data;
       }
@@ -52,8 +59,7 @@ export function useVersions(): { versions: Versions | undefined; isOffline: bool
 /** A resource, kept up to date. Empty while it first loads. */
 export function useResource<Name extends ResourceName>(name: Name, key = ''): Loaded<Resources[Name]> {
   const path = resourcePath(name, key);
-  const version =
-    useContext(VersionsContext)?.[name === 'project' || name === 'columns' ? 'project' : 'history'];
+  const version = useContext(VersionsContext)?.[VERSION_OF[name] ?? 'history'];
   const [latest, setLatest] = useState<Loaded<Resources[Name]> & { path: string }>();
   const [failures, setFailures] = useState(0);
   useEffect(() => {
@@ -69,8 +75,7 @@ export function useResource<Name extends ResourceName>(name: Name, key = ''): Lo
         loaded.problem === 'failed' && shown?.path === path ? shown : { ...loaded, path },
       );
     });
-    // Columns may take seconds, and are asked for only when the files change.
-    if (name !== 'columns') loading.add(request);
+    loading.add(request);
     return () => {
       isWanted = false;
       clearTimeout(nextTry);

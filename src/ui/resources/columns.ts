@@ -1,78 +1,110 @@
-import type { Project } from '../../app/project/project.ts';
-import { describedColumns } from '../../app/review/descriptions.ts';
-import { type DescribedColumn, mayInherit, tracedColumn } from '../../check/declared/descriptions.ts';
-import { Failure } from '../../diagnostics/failure.ts';
-import { type Graph, type Node, reach } from '../../manifest/graph.ts';
-import type { ColumnsData } from '../data/columns.ts';
+import { printColumn } from '../../app/review/lineage.ts';
+import { keyOf } from '../../check/columns/lineage.ts';
+import type { ColumnRef, Traced, TracedTable } from '../../check/columns/traced.ts';
+import { describeColumns, tracedColumn } from '../../check/declared/descriptions.ts';
+import type { Graph } from '../../manifest/graph.ts';
+import { nameParts } from '../../sql/index.ts';
+import type { ColumnsData, TableData, TransformColumns } from '../data/columns.ts';
 
-type Tables = Map<string, DescribedColumn[]>;
+type Mask = (text: string) => string;
 
-/** Finds the columns of one version of a project, when they are first asked for. */
-export class PageColumns {
-  readonly graph: Graph;
-  readonly #project: Project;
-  readonly #tables = new Map<Node, Promise<Tables>>();
-  /** Each analysis starts an engine, so they take turns. */
-  #last: Promise<unknown> = Promise.resolve();
+const NOT_MADE = 'the YAML declares it, and the SQL is not seen to make it';
 
-  constructor(project: Project, graph: Graph) {
-    this.#project = project;
-    this.graph = graph;
-  }
+/** Without `traced`, only what the YAML declares. */
+export function columnsData(graph: Graph, hideEnv: Mask, traced?: Traced): ColumnsData {
+  const { dialect, sources } = graph.manifest;
+  const tables = withDeclared(graph, traced?.tables ?? new Map());
+  const transforms = traced?.transforms ?? new Map<string, never>();
+  const described = describeColumns(graph, { tables, transforms });
+  const columns = [...tables].flatMap(([table, { columns }]) =>
+    columns.map(({ name }) => keyOf({ table, column: name })),
+  );
+  const columnNumbers = numbered(columns);
+  const tableNumbers = numbered([...tables.keys()]);
+  const numbersOf = (some: ColumnRef[]) => some.flatMap((column) => columnNumbers.get(keyOf(column)) ?? []);
+  const positionsOf = (some: string[]) => some.flatMap((table) => tableNumbers.get(table) ?? []);
+  const hide = (text: string | undefined) => text && hideEnv(text);
+  const hideName = distinctly(hideEnv);
 
-  /** One analysis serves these transforms and all that are upstream. */
-  #analyse(nodes: Node[]): void {
-    const tables = this.#last
-      .then(() => describedColumns(this.#project, this.graph, nodes))
-      .catch(onlyDeclared);
-    this.#last = tables.catch(() => {});
-    for (const node of reach(nodes, 'upstream')) if (!this.#tables.has(node)) this.#tables.set(node, tables);
-  }
-
-  /** By id, for the transforms that declare or may inherit something. Analysing all would slow a large project. */
-  async described(): Promise<Map<string, ColumnsData | undefined>> {
-    const { nodes } = this.graph;
-    const chosen = [
-      ...new Set([...nodes.filter(({ transform }) => transform.columns), ...mayInherit(this.graph, nodes)]),
-    ];
-    if (chosen.length > 0) this.#analyse(chosen);
-    return new Map(await Promise.all(chosen.map(async ({ id }) => [id, await this.of(id)] as const)));
-  }
-
-  async of(id: string): Promise<ColumnsData | undefined> {
-    const node = this.graph.find(id);
-    if (!node) return undefined;
-    if (!this.#tables.has(node)) this.#analyse([node]);
-    const tables = await this.#tables.get(node);
-    const { hideEnv } = this.#project;
-    const shown = node.transform.writes.map((table) => ({
-      table: hideEnv(table),
-      columns: this.#withDeclared(node, table, tables?.get(table) ?? []).map(
-        ({ name, type, description, from }) => ({
-          name: hideEnv(name),
-          type: type && hideEnv(type),
-          description,
-          from: from && hideEnv(`${from.table}.${from.column}`),
-        }),
-      ),
-    }));
-    return { tables: shown.filter(({ columns }) => columns.length > 0) };
-  }
-
-  /** What the YAML says is shown even where the analysis does not know the column, or its type. */
-  #withDeclared({ transform }: Node, table: string, found: DescribedColumn[]): DescribedColumn[] {
-    const columns = found.map((column) => ({ ...column }));
-    for (const { name, type, description } of transform.columns?.filter((each) => each.table === table) ??
-      []) {
-      const column = tracedColumn(columns, name, this.graph.manifest.dialect);
-      if (column) column.type ??= type?.sql;
-      else columns.push({ name, type: type?.sql, description });
-    }
-    return columns;
-  }
+  const tableData = ([table, { kind, unknown }]: [string, TracedTable]): TableData => ({
+    name: hideName(table),
+    kind,
+    description: sources?.[table]?.description,
+    unknown: hide(unknown),
+    columns: (described.get(table) ?? []).map((column) => {
+      const printed = printColumn(column.name, dialect);
+      return {
+        name: hideEnv(column.name),
+        quoted: printed === column.name ? undefined : hideEnv(printed),
+        type: hide(column.type),
+        description: column.description,
+        from: column.from && columnNumbers.get(keyOf(column.from)),
+        sources: column.sources.length > 0 ? numbersOf(column.sources) : undefined,
+        unchanged: column.unchanged || undefined,
+        unknown: hide(column.unknown),
+        assumed: column.assumed,
+      };
+    }),
+  });
+  const transformData = graph.nodes.map(({ id, transform }): TransformColumns => {
+    const { uses = [], sources: values = [], unknown } = transforms.get(id) ?? {};
+    const taken = new Set(numbersOf(values));
+    return {
+      id,
+      reads: positionsOf(transform.reads),
+      writes: positionsOf(transform.writes),
+      uses: numbersOf(uses).filter((number) => !taken.has(number)),
+      unknown: hide(unknown),
+    };
+  });
+  return { isTraced: traced !== undefined, tables: [...tables].map(tableData), transforms: transformData };
 }
 
-function onlyDeclared(cause: unknown): Tables {
-  if (!(cause instanceof Failure)) throw cause;
-  return new Map();
+/** What the YAML says is shown even where the analysis does not know the table, the column or its type. */
+function withDeclared({ nodes, manifest }: Graph, traced: Traced['tables']): Traced['tables'] {
+  const { dialect, seeds, sources = {} } = manifest;
+  const tables = structuredClone(traced);
+  const tableOf = (name: string, kind: TracedTable['kind']) => {
+    const table = tables.get(name) ?? { kind, columns: [] };
+    tables.set(name, table);
+    return table;
+  };
+  const declare = ({ kind, columns, unknown }: TracedTable, typed: string, type: string | undefined) => {
+    const column = tracedColumn(columns, typed, dialect);
+    if (column) {
+      column.type ??= type;
+      return;
+    }
+    const doubt = kind === 'written' && traced.size > 0 ? (unknown ?? NOT_MADE) : undefined;
+    const name = nameParts(typed, dialect).join('.');
+    columns.push({ name, type, sources: [], unchanged: false, unknown: doubt });
+  };
+  for (const name of Object.keys(seeds)) tableOf(name, 'seed');
+  for (const { transform } of nodes) {
+    for (const name of transform.writes) tableOf(name, 'written');
+    for (const { table, name, type } of transform.columns ?? [])
+      declare(tableOf(table, 'written'), name, type?.sql);
+  }
+  for (const [name, { columns = {} }] of Object.entries(sources)) {
+    const table = tableOf(name, 'source');
+    if (table.kind !== 'source') continue;
+    for (const [column, type] of Object.entries(columns)) declare(table, column, type);
+  }
+  for (const { transform } of nodes) for (const name of transform.reads) tableOf(name, 'source');
+  return tables;
+}
+
+function numbered(keys: string[]): Map<string, number> {
+  return new Map(keys.map((key, index) => [key, index]));
+}
+
+/** Masking can give two tables one name, which would join their lineages. */
+function distinctly(hideEnv: Mask): Mask {
+  const counts = new Map<string, number>();
+  return (name) => {
+    const hidden = hideEnv(name);
+    const count = (counts.get(hidden) ?? 0) + 1;
+    counts.set(hidden, count);
+    return count === 1 ? hidden : `${hidden} (${count})`;
+  };
 }

@@ -14,10 +14,8 @@ import type { WhyData } from '../data/unit.ts';
 export function commandOptions(project: Project, manifest: Manifest | undefined): CommandOptions {
   const { options, manifestPath, root } = project;
   const target = flag('--target', options.target);
-  const usual =
-    target +
-    flag('-e', options.environment) +
-    flag('--manifest', manifestPath && relative(root, manifestPath));
+  const saved = flag('--manifest', manifestPath && relative(root, manifestPath));
+  const usual = target + flag('-e', options.environment) + saved;
   const vars = varFlags(project, manifest);
   const rendering = usual + vars;
   return {
@@ -25,6 +23,7 @@ export function commandOptions(project: Project, manifest: Manifest | undefined)
     special: {
       compile: target + vars,
       check: target + vars,
+      lineage: target + saved + vars,
       run: rendering,
       retry: rendering,
       backfill: rendering,

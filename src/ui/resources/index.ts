@@ -4,11 +4,12 @@ import { type Snapshot, snapshotsOf } from '../../app/project/snapshots.ts';
 import { healthIn } from '../../app/records/health.ts';
 import { readView, recordsVersion, type View, viewOf } from '../../app/records/view.ts';
 import { Failure } from '../../diagnostics/failure.ts';
-import type { Graph } from '../../manifest/graph.ts';
 import { MINUTE } from '../../schedule/time.ts';
+import type { Analysed } from '../analysis/analyse.ts';
+import { Analyses } from '../analysis/index.ts';
 import { type ResourceName, type Resources, resourcePath, type Versions } from '../data/resources.ts';
 import { formatMetrics } from '../metrics.ts';
-import { PageColumns } from './columns.ts';
+import { columnsData } from './columns.ts';
 import type { Context } from './context.ts';
 import { projectData } from './project.ts';
 import { runData, runListData } from './runs.ts';
@@ -18,7 +19,7 @@ import { weekData } from './timetable.ts';
 import { groupData, transformData } from './unit.ts';
 
 type Makers = {
-  [Name in Exclude<ResourceName, 'project' | 'actions' | 'columns'>]: (
+  [Name in Exclude<ResourceName, 'project' | 'actions' | 'analysis' | 'columns'>]: (
     context: Context,
     key: string,
   ) => Promise<Resources[Name] | undefined> | Resources[Name] | undefined;
@@ -39,22 +40,25 @@ export class PageResources {
   readonly snapshot: () => Snapshot;
   readonly #project: Project;
   readonly #onStoreFailure: ((failure: Failure) => void) | undefined;
-  #columns: PageColumns | undefined;
+  readonly #analyses: Analyses;
 
   /** A failure of the audit store may name it, so that goes to `onStoreFailure` and not to the page. */
   constructor(project: Project, context: UseCaseContext, onStoreFailure?: (failure: Failure) => void) {
     this.snapshot = snapshotsOf(project, context);
     this.#project = project;
+    this.#analyses = new Analyses(project);
     this.#onStoreFailure = onStoreFailure;
   }
 
   async versions(): Promise<Versions> {
     const { version, deployed } = this.snapshot();
+    const analysed = this.#analyses.versionFor(deployed?.graph);
     const records =
       deployed && (await recordsVersion(this.#project, deployed.graph).catch(this.#unavailable));
     // Next runs and overdue ticks come with time alone.
     const minute = Math.floor(this.#project.now() / MINUTE);
-    return { project: version, history: `${version} ${records} ${minute}` };
+    const analysis = `${version} ${analysed}`;
+    return { project: version, history: `${version} ${records} ${minute}`, analysis };
   }
 
   /** Undefined if there is no such thing. */
@@ -62,7 +66,7 @@ export class PageResources {
     const snapshot = this.snapshot();
     const { deployed } = snapshot;
     if (name === 'project') return projectData(snapshot, this.#project);
-    if (name === 'columns') return deployed && this.#columnsOf(deployed.graph).of(key);
+    if (name === 'analysis' || name === 'columns') return deployed && this.#analyses[name](deployed.graph);
     if (!deployed || !Object.hasOwn(MAKERS, name)) return undefined;
     const make = MAKERS[name as keyof Makers];
     try {
@@ -82,7 +86,7 @@ export class PageResources {
     return formatMetrics(compiles, deployed && (await readView(this.#project, deployed, healthIn)));
   }
 
-  /** Every resource by its path, with this many runs. With none, the audit store is not opened. */
+  /** Every resource but those of `analysed` by its path, with this many runs. With none, the audit store is not opened. */
   async everything(runs: number): Promise<Record<string, unknown>> {
     const snapshot = this.snapshot();
     const { deployed } = snapshot;
@@ -90,8 +94,6 @@ export class PageResources {
       [resourcePath('project')]: projectData(snapshot, this.#project),
     };
     if (!deployed) return project;
-    for (const [id, columns] of await this.#columnsOf(deployed.graph).described())
-      project[resourcePath('columns', id)] = columns;
     const gather = async (view: View) => {
       return {
         ...project,
@@ -102,9 +104,19 @@ export class PageResources {
     return gather(await viewOf(deployed, undefined, this.#project.now()));
   }
 
-  #columnsOf(graph: Graph): PageColumns {
-    if (this.#columns?.graph !== graph) this.#columns = new PageColumns(this.#project, graph);
-    return this.#columns;
+  /** The resources `analysis` and `columns` by their paths, once the analysis has ended, if it is wanted. */
+  async analysed(isWanted: boolean): Promise<Record<string, unknown>> {
+    const graph = this.snapshot().deployed?.graph;
+    if (!graph) return {};
+    const { analysis, columns = columnsData(graph, this.#project.hideEnv) }: Analysed = isWanted
+      ? await this.#analyses.whenEnded(graph)
+      : { analysis: { state: 'left-out' } };
+    return { [resourcePath('analysis')]: analysis, [resourcePath('columns')]: columns };
+  }
+
+  /** Stops the analysis. */
+  close(): void {
+    this.#analyses.close();
   }
 
   #context(view: View, absence: Context['absence']): Context {

@@ -2,7 +2,14 @@ import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type Camera, fitting, framing, panned, revealing, type Size, zoomed } from './camera.ts';
 import type { Box } from './geometry.ts';
-import { GROUP_HEADER, type Layout } from './layout.ts';
+import { GROUP_HEADER } from './layout.ts';
+
+/** Where things are, which is all that the camera needs of a layout. */
+interface Layout {
+  bounds: Box;
+  groups: { key: string; box: Box; nodes: { key: string }[] }[];
+  nodes: { key: string; box: Box }[];
+}
 
 interface Props {
   layout: Layout;

@@ -106,7 +106,7 @@ function boxIn(arrangement: Arrangement | undefined, key: string): Box {
   return arrangement?.boxes.get(key) ?? { x: 0, y: 0, width: 0, height: 0 };
 }
 
-function widthOf(label: string, font = NAME_FONT): number {
+export function widthOf(label: string, font = NAME_FONT): number {
   if (!ruler) return 0;
   ruler.font = `${font} ${fontFamily}`;
   return Math.ceil(ruler.measureText(label).width);

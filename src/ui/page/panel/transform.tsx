@@ -1,6 +1,8 @@
 import { nameWord } from '../../../manifest/names.ts';
 import type { TransformData } from '../../data/unit.ts';
 import { UnitActions } from '../actions/buttons.tsx';
+import { useAnalysis } from '../columns/analysis.tsx';
+import { tableHref } from '../columns/catalog.ts';
 import { Command } from '../parts/command.tsx';
 import { UnitLink } from '../parts/links.tsx';
 import { StatusLabel } from '../parts/status.tsx';
@@ -8,8 +10,10 @@ import { statusOf, useProject } from '../project.ts';
 import { useResource } from '../resources.ts';
 import { groupUnit, transformUnit } from '../units.ts';
 import { Columns } from './columns.tsx';
+import { Findings } from './findings.tsx';
 import { Absent, Heading, History, Neighbours, Section, Timing } from './sections.tsx';
 import { Sql } from './sql.tsx';
+import { Tests } from './tests.tsx';
 import { Why } from './why.tsx';
 
 export function TransformPanel({ id }: { id: string }) {
@@ -18,8 +22,6 @@ export function TransformPanel({ id }: { id: string }) {
   const unit = transformUnit(id);
   const outline = index.find(id);
   if (!data || !outline) return <Absent unit={unit} problem={problem} />;
-  const [lastRun] = data.why.steps;
-  const fault = lastRun?.status === 'failed' && lastRun.place?.file === data.file ? lastRun.place : undefined;
   return (
     <>
       <Heading
@@ -45,8 +47,12 @@ export function TransformPanel({ id }: { id: string }) {
             <pre>{data.command}</pre>
           </figure>
         ) : (
-          <Sql file={data.file} sql={data.sql} faultyLine={fault?.line} />
+          <Sql file={data.file} sql={data.sql} faultyLine={data.faultyLine} />
         )}
+        {data.isEditedSinceFault && (
+          <p class="muted">This file has changed since it failed, so no line is marked.</p>
+        )}
+        <Findings id={id} file={data.file} />
       </Section>
       <Details data={data} />
       <Columns id={id} />
@@ -74,9 +80,10 @@ function Details({ data }: { data: TransformData }) {
         )}
         <Names
           term="Reads"
+          areTables
           names={reads.map(({ table, origin }) => [table, origin === 'transform' ? '' : origin])}
         />
-        <Names term="Writes" names={writes.map((table) => [table, materialize ?? ''])} />
+        <Names term="Writes" areTables names={writes.map((table) => [table, materialize ?? ''])} />
         {renamedFrom && <Names term="Renamed from" names={[[renamedFrom, '']]} />}
         {indexes.length > 0 && (
           <Names
@@ -87,16 +94,20 @@ function Details({ data }: { data: TransformData }) {
         {grants.length > 0 && (
           <Names term="Grants" names={grants.map(({ role, privilege }) => [role, privilege])} />
         )}
-        <Names
-          term="Tests"
-          names={tests.map(({ name, severity }) => [name, severity === 'warn' ? 'warns' : ''])}
-        />
+        <Tests tests={tests} />
       </dl>
     </Section>
   );
 }
 
-function Names({ term, names }: { term: string; names: [name: string, remark: string][] }) {
+interface NamesProps {
+  term: string;
+  names: [name: string, remark: string][];
+  areTables?: boolean;
+}
+
+function Names({ term, names, areTables }: NamesProps) {
+  const { catalog } = useAnalysis();
   return (
     <>
       <dt>{term}</dt>
@@ -104,7 +115,8 @@ function Names({ term, names }: { term: string; names: [name: string, remark: st
         {names.length === 0 && <span class="muted">none</span>}
         {names.map(([name, remark]) => (
           <div key={name}>
-            <code>{name}</code> {remark && <span class="tag">{remark}</span>}
+            <code>{areTables && catalog?.table(name) ? <a href={tableHref(name)}>{name}</a> : name}</code>{' '}
+            {remark && <span class="tag">{remark}</span>}
           </div>
         ))}
       </dd>

@@ -1,5 +1,7 @@
 import { formatInstant } from '../../../schedule/time.ts';
 import type { ProjectData } from '../../data/project.ts';
+import { useAnalysis } from '../columns/analysis.tsx';
+import { findingsIn } from '../diagnostics.tsx';
 import type { Project } from '../project.ts';
 import { IS_FILE } from '../resources.ts';
 import { hrefOf, type Route } from '../route.ts';
@@ -13,9 +15,13 @@ export interface FrameProps {
   isOffline: boolean;
 }
 
+const TAB_OF_VIEW: Record<string, string> = { transforms: 'graph', groups: 'graph', lineage: 'columns' };
+
 export function Header({ route, data, project, isOffline }: FrameProps) {
-  const current = ['transforms', 'groups'].includes(route.view) ? 'graph' : route.view;
-  const findings = data ? data.diagnostics.length + data.diagnosticsLeftOut : 0;
+  const current = TAB_OF_VIEW[route.view] ?? route.view;
+  const { analysis } = useAnalysis();
+  const found = data && findingsIn(data, analysis);
+  const findings = found ? found.diagnostics.length + found.diagnosticsLeftOut : 0;
   const liveRun = project?.status.liveRuns.at(-1);
   const tab = (view: string, label: string) => (
     <a href={hrefOf(view)} aria-current={view === current ? 'page' : undefined}>
@@ -44,7 +50,8 @@ export function Header({ route, data, project, isOffline }: FrameProps) {
             {tab('timetable', 'Timetable')}
             {tab('runs', 'Runs')}
             {project.status.declaredSources.length > 0 && tab('sources', 'Sources')}
-            {findings > 0 && tab('diagnostics', `Diagnostics (${findings})`)}
+            {tab('columns', 'Columns')}
+            {tab('diagnostics', findings > 0 ? `Diagnostics (${findings})` : 'Diagnostics')}
           </nav>
           {liveRun !== undefined && !isOffline && !IS_FILE && (
             <a href={hrefOf('runs', String(liveRun))}>

@@ -1,20 +1,21 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useAnalysis } from '../columns/analysis.tsx';
 import { selectionHref } from '../graph/choices.ts';
 import { useProject } from '../project.ts';
 import { goTo } from '../route.ts';
-import { unitKey } from '../units.ts';
 import { type Match, matchesOf } from './matches.ts';
 
 const MATCHES_AT_A_TIME = 12;
 
 export function Search() {
   const { index } = useProject();
+  const { analysis, catalog } = useAnalysis();
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState('');
   const [active, setActive] = useState(0);
   const [limit, setLimit] = useState(MATCHES_AT_A_TIME);
   const [chosen, setChosen] = useState<Match>();
-  const found = useMemo(() => matchesOf(index.outline, text), [index, text]);
+  const found = useMemo(() => matchesOf(index.outline, catalog?.tables ?? [], text), [index, catalog, text]);
   const matches = found.slice(0, limit);
   const hasMore = found.length > limit;
   const isOpen = text.trim() !== '';
@@ -47,7 +48,8 @@ export function Search() {
 
   function choose(match: Match | undefined) {
     if (!match) return;
-    goTo(selectionHref(index, match.unit));
+    const { target } = match;
+    goTo(typeof target === 'string' ? target : selectionHref(index, target));
     input.current?.blur();
     setChosen(match);
   }
@@ -80,7 +82,7 @@ export function Search() {
         aria-expanded={isOpen}
         aria-controls="matches"
         aria-activedescendant={matches[active] && `match-${active}`}
-        placeholder="Find a transform, group or table"
+        placeholder="Find a transform, table or column"
         autocomplete="off"
         spellcheck={false}
         value={text}
@@ -94,19 +96,20 @@ export function Search() {
         <div id="matches" role="listbox" aria-label="Matches" tabIndex={-1}>
           {matches.map((match, position) => (
             <div
-              key={`${unitKey(match.unit)} ${match.note}`}
+              key={`${match.name} ${match.note}`}
               id={`match-${position}`}
               role="option"
               tabIndex={-1}
               aria-selected={position === active}
               onMouseDown={() => choose(match)}
             >
-              {match.unit.name} <span class="muted small">{match.note}</span>
+              {match.name} <span class="muted small">{match.note}</span>
             </div>
           ))}
         </div>
         <p class="muted" aria-live="polite">
           {isOpen && found.length === 0 && 'Nothing matches.'}
+          {isOpen && analysis?.state === 'working' && ' Columns are still being worked out. '}
           {hasMore && (
             <button type="button" tabIndex={-1} onClick={showMore}>
               {limit} of {found.length.toLocaleString('en-US')} matches. Show more
