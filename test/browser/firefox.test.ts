@@ -11,5 +11,6 @@ beforeAll(async () => {
 afterAll(() => firefox?.close());
 
 test('the views and an action work in Firefox', async () => {
-  await tour(await eventfulProject(), (url) => openIn(firefox, url));
+  // Firefox ESR lacks the command by which Playwright sets a colour scheme.
+  await tour(await eventfulProject(), (url) => openIn(firefox, url, '', { colorScheme: null }));
 });

@@ -14,6 +14,6 @@ afterAll(() => server?.stop());
 test('the views and an action work on a PostgreSQL audit store', async () => {
   const url = await createDatabase(server.url);
   await tour(await eventfulProject({ audit: { type: 'postgres', url } }), open);
-  const statuses = await queryPostgres(url, 'select status from etlcraft.runs order by id');
+  const statuses = await queryPostgres(url, 'select status from etlcraft_audit.runs order by id');
   expect(statuses).toEqual([['success'], ['success']]);
 });

@@ -27,18 +27,14 @@ export function describeMissed({ owner, count, first, last }: MissedTicks, timeZ
   return `the schedule of ${describeUnit(owner)} missed ${plural(count, 'tick')}, ${when}`;
 }
 
-/** Undefined unless the run stands for several overdue ticks. `command` turns words into the whole command that makes up for them. */
-export function describeMerge(
-  { id, settings }: Run,
-  command?: (words: string) => string,
-): string | undefined {
+/** Undefined unless the run stands for several overdue ticks. `command` turns words into a whole command. */
+export function describeMerge({ id, settings }: Run, command: (words: string) => string): string | undefined {
   if (!settings.merged) return undefined;
   const { ticks, dates } = settings.merged;
   const text = `run ${id} stands for ${ticks} overdue ticks`;
   if (settings.merged.covered) return `${text}, whose time its intervals cover`;
   if (dates.length === 0) return text;
-  const remedy = command ? `; to run those dates: ${command(backfillCommand(settings.merged))}` : '';
-  return `${text}, and passes over ${listed(dates)}${remedy}`;
+  return `${text}, and passes over ${listed(dates)}; to run those dates: ${command(backfillCommand(settings.merged))}`;
 }
 
 /** Finds what needs a person, claims each notice in the store so that it goes out once, and has it sent. */

@@ -113,7 +113,7 @@ function interventionOf(intervention: Intervention, { hideEnv }: Context): Inter
 }
 
 /** The command is kept out of the sentence, because the page adds its options and offers to copy it. */
-function mergeOf(run: Run): RunData['merge'] {
+export function mergeOf(run: Run): RunData['merge'] {
   const { merged } = run.settings;
   const text = describeMerge(run, () => '');
   if (!merged || !text) return undefined;

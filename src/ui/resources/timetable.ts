@@ -6,12 +6,12 @@ import { type Outcome, spanOf, tickOutcomes } from '../../explain/past-ticks.ts'
 import { allPauses, type Pause } from '../../explain/pauses.ts';
 import { describeIntervention } from '../../explain/record-words.ts';
 import { append, toUnit } from '../../manifest/graph.ts';
-import { describeMerge, describeMissed } from '../../run/alerts/notices.ts';
-import { backfillCommand } from '../../run/backfill.ts';
+import { describeMissed } from '../../run/alerts/notices.ts';
 import { addDays, isDate, localClock, localDate } from '../../schedule/time.ts';
 import type { Hold, TickPlan } from '../../schedule/timetable.ts';
 import type { InterventionData, OutcomeData, PauseData, PlanData, WeekData } from '../data/timetable.ts';
 import type { Context } from './context.ts';
+import { mergeOf } from './runs.ts';
 
 const DAYS = 7;
 
@@ -90,14 +90,10 @@ function outcomeData(outcome: Outcome, abandoned: Set<number>, context: Context)
   if (outcome.is === 'paused')
     return { ...data, pauses: outcome.pauses.map((pause) => pauseData(pause, context)) };
   if (!('run' in outcome)) return data;
-  const { id, status, settings } = outcome.run;
-  const { merged } = settings;
-  return {
-    ...data,
-    run: { id, status, abandoned: abandoned.has(id) },
-    message: describeMerge(outcome.run),
-    command: merged && !merged.covered && merged.dates.length > 0 ? backfillCommand(merged) : undefined,
-  };
+  const { id, status } = outcome.run;
+  const merge = mergeOf(outcome.run);
+  const run = { id, status, abandoned: abandoned.has(id) };
+  return { ...data, run, message: merge?.text, command: merge?.backfill };
 }
 
 function interventionData(intervention: Intervention, { hideEnv }: Context): InterventionData {

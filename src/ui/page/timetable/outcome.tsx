@@ -55,7 +55,6 @@ export function Outcome({ outcome, week }: { outcome: OutcomeData; week: WeekDat
           <Prose text={text} />
         </p>
       )}
-      {command && <p>To run those dates:</p>}
       {command && <Command words={command} />}
       {pauses && <PauseList pauses={pauses} />}
     </li>

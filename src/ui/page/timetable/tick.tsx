@@ -1,3 +1,4 @@
+import { useEffect, useRef } from 'preact/hooks';
 import { listed, plural } from '../../../diagnostics/words.ts';
 import type { Unit } from '../../../manifest/graph.ts';
 import { formatInstant } from '../../../schedule/time.ts';
@@ -11,14 +12,26 @@ import { useProject } from '../project.ts';
 import { describeUnit, transformUnit, unitKey } from '../units.ts';
 import { Outcome } from './outcome.tsx';
 
-export function TickPanel({ tick, week }: { tick: TickData; week: WeekData }) {
+interface Props {
+  tick: TickData;
+  week: WeekData;
+  /** By the reader, and not by default. */
+  isChosen: boolean;
+}
+
+export function TickPanel({ tick, week, isChosen }: Props) {
+  const panel = useRef<HTMLElement>(null);
+  useEffect(() => {
+    // On a narrow screen it stands under the week.
+    if (isChosen) panel.current?.scrollIntoView({ block: 'nearest' });
+  }, [isChosen]);
   const { timezone, status } = useProject();
   const { at, outcomes } = tick;
   const plan = planOf(tick, week);
   const isPast = at <= status.now;
   const schedules = schedulesOf(tick, week).map(describeUnit);
   return (
-    <aside class="panel slim" aria-label="Tick">
+    <aside ref={panel} class="panel slim" aria-label="Tick">
       <header>
         <p class="muted">tick{schedules.length > 0 && ` of ${listed(schedules, 4)}`}</p>
         <h1>{formatInstant(at, timezone)}</h1>

@@ -55,7 +55,9 @@ export function TimetableView({ route }: { route: Route }) {
         {!selected && !week.isAllPaused && <NoTicks />}
         <WeekNotes week={week} />
       </div>
-      {selected && <TickPanel key={selected.at} tick={selected} week={week} />}
+      {selected && (
+        <TickPanel key={selected.at} tick={selected} week={week} isChosen={selected.at === asked} />
+      )}
     </div>
   );
 }
