@@ -16,15 +16,10 @@ export const PAGES = {
   },
 };
 
-/** Opens a view in Chromium. */
+/** Opens a view. The test fails if the page throws, breaks its own policy or asks for anything elsewhere. */
 export async function open(url: string, view = '', settings = {}) {
   chromium ??= await launchChromium();
-  return openIn(chromium, url, view, settings);
-}
-
-/** The test fails if the page throws, breaks its own policy or asks for anything elsewhere. */
-export async function openIn(browser, url: string, view = '', settings = {}) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...settings });
+  const page = await chromium.newPage({ viewport: { width: 1440, height: 900 }, ...settings });
   const faults: string[] = [];
   page.on('pageerror', (cause) => faults.push(String(cause)));
   page.on('request', (request) => {
