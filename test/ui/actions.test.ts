@@ -1,19 +1,15 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { PREVIEW_PATH, START_PATH, TOKEN_HEADER } from '../../src/ui/data/actions.ts';
 import { project } from '../support/project.ts';
+import { actingOn, runOf, TOKEN, transform, withActions } from './acting.ts';
 import { serve } from './support.ts';
 
-const TOKEN = 'a-token-for-these-tests';
-const PATIENCE = { timeout: 30_000, interval: 50 };
 const WAREHOUSE = { type: 'duckdb', path: 'warehouse.duckdb' };
 /** A command that lasts until the file `go` exists, or its project is gone. */
 const HELD = { command: 'echo holding; while [ ! -e go ] && [ -e etlcraft.yml ]; do sleep 0.05; done' };
 
-const transform = (name) => ({ kind: 'transform', name });
-const runOf = (name, options = {}) => ({ kind: 'run', subject: transform(name), ...options });
 const idsOf = ({ transforms }) => transforms.map(({ id }) => id);
 
 function shop(files = {}, target = {}) {
@@ -25,41 +21,6 @@ function shop(files = {}, target = {}) {
     'transforms/h/c.sql': 'select * from b',
     ...files,
   });
-}
-
-/** Starts `ui --actions`, and gives the means to ask it as the page does. */
-async function withActions(made, ...options: string[]) {
-  made.env.ETLCRAFT_UI_TOKEN = TOKEN;
-  const server = await serve(made, '--actions', ...options);
-  made.env.ETLCRAFT_UI_TOKEN = undefined;
-  return actingOn(server, TOKEN);
-}
-
-function actingOn(server, token) {
-  async function post(path, body, headers = { [TOKEN_HEADER]: token }) {
-    const sent = typeof body === 'string' ? body : JSON.stringify(body);
-    const response = await fetch(server.url + path, { method: 'POST', headers, body: sent });
-    return { status: response.status, ...(await response.json()) };
-  }
-  const preview = (action) => post(PREVIEW_PATH, { action });
-  async function confirmation(action, fields = {}) {
-    const { fingerprint, refusal } = await preview(action);
-    expect(refusal).toBeUndefined();
-    return { action, fingerprint, requestId: randomUUID(), who: 'Ada', ...fields };
-  }
-  const start = async (action, fields = {}) => post(START_PATH, await confirmation(action, fields));
-  /** The latest action, once none is live. */
-  const settled = () =>
-    vi.waitFor(async () => {
-      const { started } = await server.data('actions');
-      expect(started.filter(({ isLive }) => isLive)).toEqual([]);
-      return started[0];
-    }, PATIENCE);
-  const perform = async (action, fields = {}) => {
-    expect(await start(action, fields)).toMatchObject({ status: 200 });
-    return settled();
-  };
-  return { ...server, post, preview, confirmation, start, settled, perform };
 }
 
 const statusesOf = async (made, ...options) =>
@@ -176,10 +137,12 @@ describe('who may act', () => {
     made.write({
       'transforms/g/b.sql': 'select n + {{ vars.add }} as n from a',
       'transforms/g/load.yml': { command: 'true' },
+      'transforms/g/export.sql': "copy (select 1) to 'out.csv'",
     });
     const own = await withActions(made, '-e', 'ada', '--var', 'add=4');
     expect((await own.preview(runOf('g.b'))).protectedTarget).toBeUndefined();
     expect((await own.preview(runOf('g.load'))).refusal.help).toContain('does not run in an environment');
+    expect((await own.preview(runOf('g.export'))).refusal.message).toContain('transforms/g/export.sql:1');
     await own.perform(runOf('g.b'));
     expect(await made.query('from main__ada.b')).toEqual([[5]]);
     expect(await statusesOf(made)).toEqual(['success']);

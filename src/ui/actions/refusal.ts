@@ -1,7 +1,9 @@
 import { Interrupted, type Message, type Progress } from '../../app/context.ts';
 import { InvalidProject } from '../../app/project/project.ts';
 import { WrongTargetName } from '../../app/project/protected.ts';
-import { Failure, Unavailable, UsageError } from '../../diagnostics/failure.ts';
+import { formatPlace } from '../../diagnostics/diagnostic.ts';
+import { Failure, LocatedErrors, Unavailable, UsageError } from '../../diagnostics/failure.ts';
+import { listed } from '../../diagnostics/words.ts';
 import { WarehouseLocked } from '../../warehouse/errors.ts';
 import type { Note, Refusal } from '../data/actions.ts';
 
@@ -30,6 +32,10 @@ export function failureNote(cause: unknown, hide: Hide): Note {
   if (!(cause instanceof Failure)) return { message: 'something unexpected went wrong', help: SEE_TERMINAL };
   if (cause instanceof InvalidProject)
     return { message: cause.message, help: 'Mend what the diagnostics list.' };
+  if (cause instanceof LocatedErrors) {
+    const faults = cause.diagnostics.map((each) => `${formatPlace(each)}: ${each.message}`);
+    return shownNote({ message: `${cause.message} (${listed(faults)})`, help: cause.help }, hide);
+  }
   // These name the file or the server, which the page never does.
   if (cause instanceof WarehouseLocked)
     return { message: 'another process is using the warehouse', help: `Try again later. ${SEE_TERMINAL}` };
