@@ -211,6 +211,7 @@ export class Timetable {
     for (const node of found) {
       const trigger = this.triggerOf(node);
       if (trigger) triggers.add(trigger);
+      if (triggers.size === this.triggers.length) break;
       for (const { from, dependency } of node.upstream) {
         if (dependency.followed && !this.isPaused(from)) found.add(from);
       }

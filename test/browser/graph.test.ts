@@ -139,6 +139,15 @@ test('search leads with an exact table, says that there is more, and fits a phon
   await expectText(page.locator('h1')).toBe('sales_30');
 });
 
+test('transforms that read the same table stand in natural order', async () => {
+  const files = { 'transforms/g/hub.sql': 'select 1 as id' };
+  for (const name of ['t1', 't2', 't10']) files[`transforms/g/${name}.sql`] = 'select * from hub';
+  const page = await open(await PAGES.docs(project(files)));
+  const top = async (name) => (await node(page, `g.${name}: not run`).boundingBox()).y;
+  expect(await top('t1')).toBeLessThan(await top('t2'));
+  expect(await top('t2')).toBeLessThan(await top('t10'));
+});
+
 test('the URL holds the open groups, which go in natural order', async () => {
   const page = await open(await PAGES.docs(ringOfGroups(11, 6)));
   const openGroups = () => page.locator('.group.open .name').allTextContents();

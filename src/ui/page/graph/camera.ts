@@ -16,8 +16,10 @@ const MARGIN = 20;
 const SMALLEST = 0.02;
 const LARGEST = 2.5;
 const LARGEST_FIT = 1.15;
-/** Names are drawn at about 9 px at this scale, and cannot be read at a smaller one. */
-const READABLE = 0.7;
+/** Names cannot be read at a smaller scale. */
+const READABLE = 0.65;
+/** For a graph that is shown only in part anyway. */
+const COMFORTABLE = 0.8;
 
 export function fitting(box: Box, size: Size): Camera {
   const scale = Math.min((size.width - 2 * MARGIN) / box.width, (size.height - 2 * MARGIN) / box.height);
@@ -26,18 +28,21 @@ export function fitting(box: Box, size: Size): Camera {
 
 /**
  * The whole graph if its names can be read that way. Otherwise a readable part of it, around the first of
- * these boxes that fits, or else the left end of the last.
+ * these boxes that fits, or else the top left corner of the last.
  */
 export function framing(boxes: Box[], bounds: Box, size: Size): Camera {
-  const fits = (box: Box) => fitting(box, size).scale >= READABLE;
-  if (fits(bounds)) return fitting(bounds, size);
-  const box = boxes.find(fits) ?? boxes.at(-1) ?? bounds;
-  const { x, y } = centredOn(box, size, READABLE);
-  const fromLeftEnd = Math.max(x, MARGIN - box.x * READABLE);
+  const whole = fitting(bounds, size);
+  if (whole.scale >= READABLE) return whole;
+  const box = boxes.find((each) => fitting(each, size).scale >= READABLE) ?? boxes.at(-1) ?? bounds;
+  const fitted = fitting(box, size).scale;
+  const scale = fitted >= READABLE ? Math.min(fitted, COMFORTABLE) : COMFORTABLE;
+  const centred = centredOn(box, size, scale);
+  const x = Math.max(centred.x, MARGIN - box.x * scale);
+  const y = Math.max(centred.y, MARGIN - box.y * scale);
   return {
-    scale: READABLE,
-    x: filling(fromLeftEnd, bounds.x * READABLE, bounds.width * READABLE, size.width),
-    y: filling(y, bounds.y * READABLE, bounds.height * READABLE, size.height),
+    scale,
+    x: filling(x, bounds.x * scale, bounds.width * scale, size.width),
+    y: filling(y, bounds.y * scale, bounds.height * scale, size.height),
   };
 }
 
@@ -53,7 +58,7 @@ export function revealing(camera: Camera, box: Box, size: Size): Camera {
   const fitsAcross = x + box.x * scale >= 0 && x + (box.x + box.width) * scale <= size.width;
   const fitsDown = y + box.y * scale >= 0 && y + (box.y + box.height) * scale <= size.height;
   if (fitsAcross && fitsDown && scale >= READABLE) return camera;
-  return centredOn(box, size, Math.max(scale, READABLE));
+  return centredOn(box, size, scale >= READABLE ? scale : COMFORTABLE);
 }
 
 /** The point of the screen at `x`, `y` stays where it is. */

@@ -3,7 +3,9 @@ import { append } from '../units.ts';
 const LONGEST = 36;
 /** What is kept at the start and at the end of a name whose middle matters. */
 const HEAD = 9;
-const TAIL = 7;
+const TAIL = 8;
+/** A difference in these may be the mere end of one that was cut out. */
+const CUT_WORDS = /[\p{L}\p{N}]{0,8}…[\p{L}\p{N}]{0,8}/u;
 
 /** Both ends of a long name tend to matter. */
 export function shortened(name: string): string {
@@ -14,8 +16,8 @@ export function shortened(name: string): string {
 /** Shortens names that are shown together, so that no two look the same. */
 export function labelsOf(names: string[]): Map<string, string> {
   const labels = new Map(names.map((name) => [name, shortened(name)]));
-  for (const alike of lookalikes(labels)) {
-    const start = startOfDifference(alike);
+  for (const alike of lookalikes(labels, (label) => label.replace(CUT_WORDS, '…'))) {
+    const start = Math.max(startOfDifference(alike), HEAD + 1);
     for (const name of alike) labels.set(name, keepingMiddle(name, start));
   }
   // These differ in more places than there is room for.
@@ -29,9 +31,9 @@ export function linesOfTable(name: string): [schema: string, table: string] {
   return [schema, table];
 }
 
-function lookalikes(labels: Map<string, string>): string[][] {
+function lookalikes(labels: Map<string, string>, lookOf = (label: string) => label): string[][] {
   const byLabel = new Map<string, string[]>();
-  for (const [name, label] of labels) append(byLabel, label, name);
+  for (const [name, label] of labels) append(byLabel, lookOf(label), name);
   return [...byLabel.values()].filter((names) => names.length > 1);
 }
 
