@@ -80,7 +80,11 @@ test('the keyboard searches, pans, zooms, selects and collapses', async () => {
   await keyboard.type('raw_items');
   await expect
     .poll(() => page.getByRole('option').allTextContents())
-    .toEqual(['reports.price_bands reads main.raw_items', 'run_1st.catalog_items reads main.raw_items']);
+    .toEqual([
+      'reports.price_bands reads main.raw_items',
+      'run_1st.catalog_items reads main.raw_items',
+      'main.raw_items columns of the seed',
+    ]);
   await keyboard.press('ArrowDown');
   await keyboard.press('Enter');
   await expectText(page.locator('h1')).toBe('catalog_items');
