@@ -98,6 +98,8 @@ describe('answers', () => {
     const named = (indexes) => indexes.map((index) => ids[index]);
     const shown = days
       .flatMap(({ ticks }) => ticks)
+      // A paused tick is shown too, but has no plan.
+      .filter(({ plan }) => plan !== undefined)
       .map(({ at, plan }) => ({
         at: new Date(at).toISOString(),
         transforms: named(plans[plan].transforms),
