@@ -53,10 +53,11 @@ const NO_FRAMING = { 'content-security-policy': "frame-ancestors 'none'", 'x-fra
 /** `onError` is told why a request could not be answered. */
 export async function serve(
   project: Project,
-  { host = '127.0.0.1', allowHost = [], port: given, actions: hasActions }: ServeRequest,
+  options: ServeRequest,
   context: RunContext,
   onError: (cause: unknown) => void,
 ): Promise<Server> {
+  const { host = '127.0.0.1', allowHost = [], port: given, actions: hasActions } = options;
   const wanted = countOf('--port', given, 0, HIGHEST_PORT) ?? DEFAULT_PORT;
   // Node would take an empty host, as from an unset shell variable, for every address.
   if (host === '') throw new UsageError('--host is empty', 'Give an address, or leave it out for 127.0.0.1.');
@@ -73,6 +74,7 @@ export async function serve(
     throw cannotListen(cause, host, wanted);
   }
   const { address, port } = server.address() as AddressInfo;
+  resources.served = { ...options, port };
   const isLocal = address === '::1' || address.startsWith('127.');
   if (!isLocal) {
     const help = 'It has no login. Put it behind a proxy that has one.';

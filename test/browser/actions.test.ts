@@ -22,7 +22,7 @@ test('runs a transform alone, with its downstream and with its upstream, and a g
   const asked: string[] = [];
   page.on('request', (request) => asked.push(request.url()));
   async function run(name: string, id: number, ids: string[]) {
-    const dialog = await openDialog(section(page, 'Details').or(page.getByRole('complementary')), name);
+    const dialog = await openDialog(page.getByRole('group', { name: 'Actions' }), name);
     await expectPreviewed(dialog).toEqual(ids);
     await expectText(dialog).toContain('On the target dev');
     expect(await storedRuns(shop)).toHaveLength(id - 1);
@@ -128,7 +128,11 @@ test('pauses a transform and a group, and resumes them', async () => {
   await page.getByRole('heading', { name: 'sales' }).waitFor();
   await stepIn(page, 'Pause', ['sales.first', 'sales.second', 'sales.third']);
   expect(await notes('first')).toContain('group sales is paused');
-  await stepIn(page.getByRole('group', { name: 'Actions' }), 'Resume', ['sales.first', 'sales.second', 'sales.third']);
+  await stepIn(page.getByRole('group', { name: 'Actions' }), 'Resume', [
+    'sales.first',
+    'sales.second',
+    'sales.third',
+  ]);
   expect(await notes('first')).not.toContain('paused');
 });
 
@@ -174,7 +178,7 @@ test('a double click starts one run, which goes on when the tab closes', async (
   await expectTables(shop).toEqual(['transforms.other']);
 });
 
-test('a start whose answer was lost starts nothing when it is pressed again', async () => {
+test('a run is followed although the answer to its start was lost', async () => {
   const shop = chain();
   const { page } = await openWithActions(shop, '#/groups/misc');
   const loseAnswer = async (route) => {
@@ -183,8 +187,6 @@ test('a start whose answer was lost starts nothing when it is pressed again', as
   };
   await page.route('**/actions/start', loseAnswer, { times: 1 });
   const dialog = await openDialog(page, 'Run');
-  await button(dialog, 'Run').click();
-  await expectText(dialog.getByRole('alert')).toContain('It may have started all the same');
   await button(dialog, 'Run').click();
   await expectFollowed(dialog, 1, 'success');
   expect(await storedRuns(shop)).toHaveLength(1);

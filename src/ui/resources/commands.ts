@@ -10,8 +10,20 @@ import type { Action, Subject } from '../data/actions.ts';
 import type { CommandOptions } from '../data/project.ts';
 import type { WhyData } from '../data/unit.ts';
 
+/** What `ui` was given. The port is the one that it took. */
+export interface Served {
+  port: number;
+  host?: string | undefined;
+  allowHost?: string[] | undefined;
+  actions?: boolean | undefined;
+}
+
 /** The commands are run in the project's folder. A command is given only the options that it takes. */
-export function commandOptions(project: Project, manifest: Manifest | undefined): CommandOptions {
+export function commandOptions(
+  project: Project,
+  manifest: Manifest | undefined,
+  served: Served | undefined,
+): CommandOptions {
   const { options, manifestPath, root } = project;
   const target = flag('--target', options.target);
   const saved = flag('--manifest', manifestPath && relative(root, manifestPath));
@@ -27,13 +39,18 @@ export function commandOptions(project: Project, manifest: Manifest | undefined)
       run: rendering,
       retry: rendering,
       backfill: rendering,
-      ui: rendering,
+      ui: (served ? serveFlags(served) : '') + rendering,
     },
   };
 }
 
 function flag(name: string, value: string | undefined): string {
   return value === undefined ? '' : ` ${name} ${shellWord(value)}`;
+}
+
+function serveFlags({ port, host, allowHost = [], actions }: Served): string {
+  const names = allowHost.map((name) => flag('--allow-host', name)).join('');
+  return flag('--port', String(port)) + flag('--host', host) + names + (actions ? ' --actions' : '');
 }
 
 function varFlags({ options, env, envValues }: Project, manifest: Manifest | undefined): string {

@@ -10,6 +10,7 @@ import { Analyses } from '../analysis/index.ts';
 import { type ResourceName, type Resources, resourcePath, type Versions } from '../data/resources.ts';
 import { formatMetrics } from '../metrics.ts';
 import { columnsData } from './columns.ts';
+import type { Served } from './commands.ts';
 import type { Context } from './context.ts';
 import { projectData } from './project.ts';
 import { runData, runListData } from './runs.ts';
@@ -38,6 +39,8 @@ const MAKERS: Makers = {
 /** Answers what the page and Prometheus ask, from the project's files and its audit store. */
 export class PageResources {
   readonly snapshot: () => Snapshot;
+  /** Set once the server listens. */
+  served: Served | undefined;
   readonly #project: Project;
   readonly #onStoreFailure: ((failure: Failure) => void) | undefined;
   readonly #analyses: Analyses;
@@ -65,7 +68,7 @@ export class PageResources {
   async resource(name: string, key: string): Promise<unknown> {
     const snapshot = this.snapshot();
     const { deployed } = snapshot;
-    if (name === 'project') return projectData(snapshot, this.#project);
+    if (name === 'project') return projectData(snapshot, this.#project, this.served);
     if (name === 'analysis' || name === 'columns') return deployed && this.#analyses[name](deployed.graph);
     if (!deployed || !Object.hasOwn(MAKERS, name)) return undefined;
     const make = MAKERS[name as keyof Makers];

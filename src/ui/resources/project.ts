@@ -4,14 +4,14 @@ import { type Graph, type Unit, unitKey, upstreamOf } from '../../manifest/graph
 import type { Dependency } from '../../manifest/types.ts';
 import { naturalOrder } from '../data/order.ts';
 import type { DependencyData, Outline, ProjectData } from '../data/project.ts';
-import { commandOptions } from './commands.ts';
+import { commandOptions, type Served } from './commands.ts';
 import { findingsOf } from './diagnostics.ts';
 
-export function projectData(snapshot: Snapshot, project: Project): ProjectData {
+export function projectData(snapshot: Snapshot, project: Project, served?: Served): ProjectData {
   const { root, hideEnv } = project;
   const { compiles, diagnostics, deployed } = snapshot;
   return {
-    commandOptions: commandOptions(project, deployed?.graph.manifest),
+    commandOptions: commandOptions(project, deployed?.graph.manifest, served),
     compiles,
     ...findingsOf(diagnostics, root, hideEnv),
     outline: deployed && outlineOf(deployed.graph, hideEnv),

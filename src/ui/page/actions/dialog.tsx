@@ -1,10 +1,10 @@
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Action, Refusal } from '../../data/actions.ts';
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Action, Refusal, Started } from '../../data/actions.ts';
 import { useProject } from '../project.ts';
 import { newRequestId } from './client.ts';
 import { Confirmation } from './confirmation.tsx';
-import type { Purpose } from './context.ts';
-import { type Followed, Progress } from './progress.tsx';
+import { ActionsContext, type Purpose } from './context.ts';
+import { Progress } from './progress.tsx';
 import { forgetToken, rememberedIdentity, SignIn } from './sign-in.tsx';
 import { headingOf } from './words.ts';
 
@@ -53,7 +53,7 @@ export function ActionDialog({ purpose, onClose }: { purpose: Purpose; onClose()
       {'action' in purpose ? (
         <Steps offered={purpose.action} onClose={close} />
       ) : (
-        <Progress followed={{ id: purpose.follow.id }} onClose={close} />
+        <Progress id={purpose.follow.id} onClose={close} />
       )}
     </dialog>
   );
@@ -63,9 +63,10 @@ function Steps({ offered, onClose }: { offered: Action; onClose(): void }) {
   const [action, setAction] = useState(offered);
   const [identity, setIdentity] = useState(rememberedIdentity);
   const [tokenRefusal, setTokenRefusal] = useState<Refusal>();
-  const [followed, setFollowed] = useState<Followed>();
+  const [answer, setAnswer] = useState<Started>();
   // One for the whole dialog, so that it starts one thing at most, even if an answer is lost on the way.
   const [requestId] = useState(newRequestId);
+  const hasStarted = useContext(ActionsContext)?.started.some(({ id }) => id === requestId);
 
   function signOut(refusal?: Refusal) {
     forgetToken();
@@ -73,7 +74,7 @@ function Steps({ offered, onClose }: { offered: Action; onClose(): void }) {
     setIdentity(identity && { ...identity, token: '' });
   }
 
-  if (followed) return <Progress followed={followed} onClose={onClose} />;
+  if (answer || hasStarted) return <Progress id={requestId} answer={answer} onClose={onClose} />;
   if (!identity?.token)
     return <SignIn who={identity?.who} refusal={tokenRefusal} onSignIn={setIdentity} onClose={onClose} />;
   return (
@@ -82,7 +83,7 @@ function Steps({ offered, onClose }: { offered: Action; onClose(): void }) {
       identity={identity}
       requestId={requestId}
       onChange={setAction}
-      onStarted={(answer) => setFollowed({ id: requestId, answer })}
+      onStarted={setAnswer}
       onSignOut={signOut}
       onClose={onClose}
     />

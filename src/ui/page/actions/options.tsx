@@ -12,7 +12,7 @@ interface Props<A> {
 export function Options({ action, choices, onChange }: Props<Action> & { choices: string[] | undefined }) {
   // A refusal that names none must not take away the way to undo a choice.
   const known = useRef<string[]>([]);
-  known.current = choices ?? known.current;
+  if (choices?.length) known.current = choices;
   const ids = known.current;
   if (action.kind !== 'run' && action.kind !== 'retry' && action.kind !== 'backfill') return null;
   return (

@@ -15,14 +15,15 @@ import { transformUnit } from '../units.ts';
 import { ActionsContext } from './context.ts';
 import { Notes, Refused, Step } from './parts.tsx';
 
-export interface Followed {
+interface Props {
   /** The `requestId` of its start. */
   id: string;
   /** If this dialog started it. */
-  answer?: Started;
+  answer?: Started | undefined;
+  onClose(): void;
 }
 
-export function Progress({ followed: { id, answer }, onClose }: { followed: Followed; onClose(): void }) {
+export function Progress({ id, answer, onClose }: Props) {
   const started = useContext(ActionsContext)?.started.find((each) => each.id === id);
   const latest = started?.runs.at(-1) ?? answer?.run;
   const earlier = started?.runs.slice(0, -1).reverse() ?? [];
