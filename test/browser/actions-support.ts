@@ -76,7 +76,7 @@ export function expectRows(shop, sql: string) {
 }
 
 export function expectTables(shop) {
-  const sql = `select schema_name || '.' || table_name from duckdb_tables()
-    where schema_name like 'transforms%' and table_name not like '%etlcraft%' order by all`;
+  const sql = `select table_name from duckdb_tables()
+    where schema_name = 'main' and table_name not like '%etlcraft%' order by all`;
   return expect.poll(async () => (await shop.query(sql)).flat());
 }

@@ -34,15 +34,15 @@ test('runs a transform alone, with its downstream and with its upstream, and a g
   }
 
   await run('Run', 1, ['sales.first']);
-  await expectTables(shop).toEqual(['transforms.first']);
+  await expectTables(shop).toEqual(['first']);
   await run('Run with downstream', 2, ['sales.first', 'sales.second', 'sales.third']);
-  await expectRows(shop, 'from transforms.third').toEqual([[3]]);
+  await expectRows(shop, 'from third').toEqual([[3]]);
 
   shop.write({ 'transforms/sales/first.sql': 'select 10 as n' });
   await node(page, 'sales.second: success').click();
   await page.getByRole('heading', { name: 'second' }).waitFor();
   await run('Run with upstream', 3, ['sales.first', 'sales.second']);
-  await expectRows(shop, 'from transforms.second, transforms.third').toEqual([[11, 3]]);
+  await expectRows(shop, 'from second, third').toEqual([[11, 3]]);
 
   await page.getByRole('complementary').getByRole('link', { name: 'sales', exact: true }).click();
   await page.getByRole('heading', { name: 'sales' }).waitFor();
@@ -51,7 +51,7 @@ test('runs a transform alone, with its downstream and with its upstream, and a g
   expect(await page.getByLabel('Token').count()).toBe(0);
   await closeDialog(page.getByRole('dialog'));
   await run('Run', 4, ['sales.first', 'sales.second', 'sales.third']);
-  await expectRows(shop, 'from transforms.third').toEqual([[12]]);
+  await expectRows(shop, 'from third').toEqual([[12]]);
 
   expect(JSON.stringify(await shop.json('history --run 4'))).toContain('Ada');
   const kept = await page.evaluate(() => [location.href, document.cookie, JSON.stringify(localStorage)]);
@@ -60,7 +60,7 @@ test('runs a transform alone, with its downstream and with its upstream, and a g
 
 test('a run takes its options, and the variables of the server', async () => {
   const shop = chain({
-    'transforms/misc/other.sql': `select '{{ run_date }}' as day, '{{ var "region" }}' as region`,
+    'transforms/misc/other.sql': `select '{{ run_date }}' as day, '{{ vars.region }}' as region`,
     'transforms/misc/log.sql': 'select 1 as n',
     'transforms/misc/log.yml': { materialize: 'incremental' },
     'transforms/misc/spare.sql': 'select 1 as n',
@@ -75,8 +75,8 @@ test('a run takes its options, and the variables of the server', async () => {
   await expectPreviewed(dialog).toEqual(['misc.log', 'misc.other']);
   await button(dialog, 'Run').click();
   await expectFollowed(dialog, 3, 'success');
-  await expectRows(shop, 'from transforms.other, transforms.log').toEqual([['2026-01-05', 'emea', 1]]);
-  await expectTables(shop).toEqual(['transforms.log', 'transforms.other']);
+  await expectRows(shop, 'from other, log').toEqual([['2026-01-05', 'emea', 1]]);
+  await expectTables(shop).toEqual(['log', 'other']);
 });
 
 test('on call: from the link of a failed run to its cause, a mended file, a retry and green', async () => {
@@ -98,7 +98,7 @@ test('on call: from the link of a failed run to its cause, a mended file, a retr
   const dialog = await openDialog(section(page, 'Why'), 'Retry');
   await button(dialog, 'Retry').click();
   await expectFollowed(dialog, 1, 'success');
-  await expectRows(shop, 'from transforms.third').toEqual([[3]]);
+  await expectRows(shop, 'from third').toEqual([[3]]);
   expect(await storedRuns(shop)).toMatchObject([{ run: 1, status: 'success', revision: 3 }]);
   expect((await shop.cli('status')).status).toBe(0);
   await dialog.getByRole('link', { name: 'Open run 1' }).click();
@@ -159,7 +159,7 @@ test('follows every run of a backfill, also from another tab', async () => {
   shop.write({ 'go-2026-01-02': '', 'go-2026-01-03': '' });
   await expectFollowed(other.getByRole('dialog'), 3, 'success');
   await expectText(other.getByRole('dialog')).toContain('Ended after 3 of 3 runs');
-  await expectRows(shop, 'from transforms.days order by day').toEqual([
+  await expectRows(shop, 'from days order by day').toEqual([
     ['2026-01-01'],
     ['2026-01-02'],
     ['2026-01-03'],
@@ -175,7 +175,7 @@ test('a double click starts one run, which goes on when the tab closes', async (
   await page.close();
   shop.write({ go: '' });
   await expect.poll(() => storedRuns(shop)).toMatchObject([{ run: 1, status: 'success' }]);
-  await expectTables(shop).toEqual(['transforms.other']);
+  await expectTables(shop).toEqual(['other']);
 });
 
 test('a run is followed although the answer to its start was lost', async () => {
@@ -217,7 +217,7 @@ test('with -e, acts on the environment alone, and does not ask for the protected
   await expectText(dialog).toContain('In the environment ada of the target dev');
   await button(dialog, 'Run').click();
   await expectFollowed(dialog, 1, 'success');
-  await expectRows(shop, 'from transforms__ada.third').toEqual([[42]]);
+  await expectRows(shop, 'from main__ada.third').toEqual([[42]]);
   expect(await targetState(shop)).toEqual(before);
   expect(await storedRuns(shop)).toHaveLength(1);
 });
@@ -237,15 +237,17 @@ test('the dialog works by keyboard alone, and fits 390 px', async () => {
 
   await page.keyboard.press('Enter');
   await dialog.waitFor();
-  await page.keyboard.type(`Ada / on call\t${TOKEN}\n`);
+  await page.keyboard.type('Ada / on call');
+  await page.keyboard.press('Tab');
+  await page.keyboard.type(`${TOKEN}\n`);
   await expectPreviewed(dialog).toEqual([`misc.${name}`]);
   const overflows = (root) =>
     [root, ...root.querySelectorAll('*')].some((each) => each.getBoundingClientRect().right > innerWidth);
   expect(await dialog.evaluate(overflows)).toBe(false);
   expect(await storedRuns(shop)).toEqual([]);
-  await page.keyboard.press('Tab');
+  while ((await focused.textContent()) !== 'Run') await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await expectFollowed(dialog, 1, 'success');
   expect(await dialog.locator(':focus').count()).toBe(1);
-  await expectTables(shop).toEqual([`transforms.${name}`]);
+  await expectTables(shop).toEqual([`${name}`]);
 });

@@ -102,7 +102,7 @@ test('a protected target needs its name', async () => {
   await dialog.getByLabel('The target dev is protected').fill('dev');
   await button(dialog, 'Run').click();
   await expectFollowed(dialog, 1, 'success');
-  await expectTables(shop).toEqual(['transforms.other']);
+  await expectTables(shop).toEqual(['other']);
 });
 
 test('a project that does not compile runs nothing until it is mended', async () => {
@@ -135,7 +135,7 @@ test('a backfill that would append is refused until that is accepted', async () 
   await dialog.getByLabel('Accept transforms that append').check();
   await button(dialog, 'Backfill').click();
   await expectFollowed(dialog, 2, 'success');
-  await expectRows(shop, 'from transforms.other order by day').toEqual([['2026-01-01'], ['2026-01-02']]);
+  await expectRows(shop, 'from other order by day').toEqual([['2026-01-01'], ['2026-01-02']]);
 });
 
 test('there is nothing to retry in a run that someone has mended meanwhile', async () => {
