@@ -17,5 +17,7 @@ export function verbOf({ kind }: Action): string {
 
 /** Such as "Retry run 3". */
 export function headingOf(action: Action): string {
-  return `${VERBS[action.kind]} ${'run' in action ? `run ${action.run}` : describeUnit(action.subject)}`;
+  if ('run' in action) return `${VERBS[action.kind]} run ${action.run}`;
+  const together = action.kind === 'run' && action.with ? ` with its ${action.with}` : '';
+  return `${VERBS[action.kind]} ${describeUnit(action.subject)}${together}`;
 }
