@@ -56,8 +56,8 @@ export function expectPreviewed(dialog) {
 
 /** Waits until the run that the dialog follows has this status. */
 export function expectFollowed(dialog, run: number, status: string) {
-  const progress = dialog.getByRole('region', { name: 'Progress' });
-  return expect.poll(() => progress.textContent()).toMatch(new RegExp(`^run ${run}for [\\d-]+${status}`));
+  const progress = dialog.getByRole('region', { name: 'Progress' }).locator('p').first();
+  return expect.poll(() => progress.textContent()).toMatch(new RegExp(`^run ${run}for .*${status}$`));
 }
 
 export async function closeDialog(dialog) {

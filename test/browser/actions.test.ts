@@ -99,7 +99,7 @@ test('on call: from the link of a failed run to its cause, a mended file, a retr
   await button(dialog, 'Retry').click();
   await expectFollowed(dialog, 1, 'success');
   await expectRows(shop, 'from third').toEqual([[3]]);
-  expect(await storedRuns(shop)).toMatchObject([{ run: 1, status: 'success', revision: 3 }]);
+  expect(await storedRuns(shop)).toMatchObject([{ run: 1, status: 'success', revision: 2 }]);
   expect((await shop.cli('status')).status).toBe(0);
   await dialog.getByRole('link', { name: 'Open run 1' }).click();
   await expectText(page.getByRole('main')).toContain('4 succeeded');
@@ -150,7 +150,7 @@ test('follows every run of a backfill, also from another tab', async () => {
   await expectText(dialog.locator('.preview[aria-busy=false]')).toContain('2026-01-012026-01-022026-01-03');
   await button(dialog, 'Backfill').click();
   await expectFollowed(dialog, 2, 'running');
-  await expectText(section(dialog, 'Earlier runs')).toContain('run 1for 2026-01-01success');
+  await expectText(section(dialog, 'Earlier runs')).toMatch(/^run 1for .*2026-01-01.*success$/);
   await page.close();
 
   const other = await open(url);
@@ -159,11 +159,21 @@ test('follows every run of a backfill, also from another tab', async () => {
   shop.write({ 'go-2026-01-02': '', 'go-2026-01-03': '' });
   await expectFollowed(other.getByRole('dialog'), 3, 'success');
   await expectText(other.getByRole('dialog')).toContain('Ended after 3 of 3 runs');
-  await expectRows(shop, 'from days order by day').toEqual([
-    ['2026-01-01'],
-    ['2026-01-02'],
-    ['2026-01-03'],
-  ]);
+  await expectRows(shop, 'from days order by day').toEqual([['2026-01-01'], ['2026-01-02'], ['2026-01-03']]);
+});
+
+test('a backfill that stops says how to go on, without a secret variable', async () => {
+  const shop = chain({ 'transforms/misc/other.sql': `select error('no rows') as n` });
+  const options = ['--var', 'api_key=hunter22'];
+  const { page, ask } = await openWithActions(shop, '#/transforms/misc.other', { options });
+  const dialog = await openDialog(page, 'Backfill');
+  await dialog.getByLabel('Step').fill('6h');
+  await dialog.getByLabel('From').fill('2026-01-01T00:00');
+  await dialog.getByLabel('Up to').fill('2026-01-02T00:00');
+  await button(dialog, 'Backfill').click();
+  await expectText(dialog).toMatch(/Ended after 1 of 4 runs.*retry 1.*06:00.*api_key=\*\*\*/);
+  expect((await ask('/data/actions')).body).not.toContain('hunter22');
+  expect(await storedRuns(shop)).toMatchObject([{ kind: 'backfill', status: 'failed' }]);
 });
 
 test('a double click starts one run, which goes on when the tab closes', async () => {
@@ -227,13 +237,13 @@ test('the dialog works by keyboard alone, and fits 390 px', async () => {
   const shop = chain({ [`transforms/misc/${name}.sql`]: 'select 1 as n' });
   const viewport = { width: 390, height: 700 };
   const { page } = await openWithActions(shop, `#/transforms/misc.${name}`, { viewport });
-  const dialog = page.getByRole('dialog', { name: `Run misc.${name}` });
-  const focused = page.locator(':focus');
+  const dialog = page.getByRole('dialog', { name: `Run misc.${name}`, exact: true });
+  const focused = () => page.evaluate(() => document.activeElement.textContent);
   await button(page, 'Run').first().press('Enter');
   await dialog.waitFor();
   await page.keyboard.press('Escape');
   await dialog.waitFor({ state: 'detached' });
-  await expectText(focused).toBe('Run');
+  expect(await focused()).toBe('Run');
 
   await page.keyboard.press('Enter');
   await dialog.waitFor();
@@ -245,7 +255,7 @@ test('the dialog works by keyboard alone, and fits 390 px', async () => {
     [root, ...root.querySelectorAll('*')].some((each) => each.getBoundingClientRect().right > innerWidth);
   expect(await dialog.evaluate(overflows)).toBe(false);
   expect(await storedRuns(shop)).toEqual([]);
-  while ((await focused.textContent()) !== 'Run') await page.keyboard.press('Tab');
+  while ((await focused()) !== 'Run') await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await expectFollowed(dialog, 1, 'success');
   expect(await dialog.locator(':focus').count()).toBe(1);

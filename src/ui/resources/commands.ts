@@ -53,19 +53,33 @@ function serveFlags({ port, host, allowHost = [], actions }: Served): string {
   return flag('--port', String(port)) + flag('--host', host) + names + (actions ? ' --actions' : '');
 }
 
-function varFlags({ options, env, envValues }: Project, manifest: Manifest | undefined): string {
-  if (!options.var) return '';
+function varFlags(project: Project, manifest: Manifest | undefined): string {
+  const flags = givenVars(project, manifest).map(({ name, value, isSecret }) =>
+    // A shell refuses this until the variable is set, where `***` would be taken for the value.
+    isSecret ? ` --var "${name}=\${${shellVariable(name)}:?}"` : flag('--var', `${name}=${value}`),
+  );
+  return flags.join('');
+}
+
+/** The values of `--var` that a reader of the page must not see. */
+export function secretVars(project: Project, manifest: Manifest | undefined): string[] {
+  return givenVars(project, manifest).flatMap(({ value, isSecret }) => (isSecret ? value : []));
+}
+
+function givenVars({ options, env, envValues }: Project, manifest: Manifest | undefined) {
+  if (!options.var) return [];
   const secrets = new Set([...envValues, ...(manifest ? secretsOf(manifest, env) : [])]);
-  const flags = options.var.map((assignment) => {
+  return options.var.map((assignment) => {
     const [name = ''] = assignment.split('=');
     const value = assignment.slice(name.length + 1);
-    const variable = name.toUpperCase().replaceAll('-', '_').replace(/^\d/, '_$&');
-    // Until the project compiles, there is no telling which values came from the environment's secrets.
-    const isShown = manifest && !looksSecret(variable, value) && redact(value, secrets) === value;
-    // A shell refuses this until the variable is set, where `***` would be taken for the value.
-    return isShown ? flag('--var', assignment) : ` --var "${name}=\${${variable}:?}"`;
+    // Until the project compiles, there is no telling which of the environment's values are secrets.
+    const isSecret = !manifest || looksSecret(shellVariable(name), value) || redact(value, secrets) !== value;
+    return { name, value, isSecret };
   });
-  return flags.join('');
+}
+
+function shellVariable(name: string): string {
+  return name.toUpperCase().replaceAll('-', '_').replace(/^\d/, '_$&');
 }
 
 export function offeredRemedy({ advice, commands }: Remedy): WhyData['remedies'][number] {

@@ -72,24 +72,12 @@ export function Confirmation({
       </p>
     </>
   );
-  return (
-    <Step footer={footer} onSubmit={start} onClose={onClose}>
-      <Options action={action} choices={(preview ?? reply?.refusal)?.choices} onChange={onChange} />
-      <section class="preview" aria-label="What it will do" aria-busy={!isCurrent}>
-        {!reply && <p class="muted">Working out what it will do…</p>}
-        {preview && <PreviewText preview={preview} />}
-        {reply?.refusal && (
-          <Refused note={reply.refusal}>
-            <button type="button" class="plain" onClick={refresh}>
-              Check again
-            </button>
-          </Refused>
-        )}
-      </section>
-      {preview && TAKES_A_REASON.includes(action.kind) && (
+  const pinned = preview && (
+    <>
+      {TAKES_A_REASON.includes(action.kind) && (
         <Field label="Reason, for the record" maxLength={LONGEST_REASON} value={reason} onValue={setReason} />
       )}
-      {preview?.protectedTarget !== undefined && (
+      {preview.protectedTarget !== undefined && (
         <Field
           label={
             <>
@@ -102,7 +90,23 @@ export function Confirmation({
           onValue={setTarget}
         />
       )}
-      {preview && startRefusal && <Refused note={startRefusal} />}
+      {startRefusal && <Refused note={startRefusal} />}
+    </>
+  );
+  return (
+    <Step pinned={pinned} footer={footer} onSubmit={start} onClose={onClose}>
+      <Options action={action} choices={(preview ?? reply?.refusal)?.choices} onChange={onChange} />
+      <section class="preview" aria-label="What it will do" aria-busy={!isCurrent}>
+        {!reply && <p class="muted">Working out what it will do…</p>}
+        {preview && <PreviewText preview={preview} />}
+        {reply?.refusal && (
+          <Refused note={reply.refusal}>
+            <button type="button" class="plain" onClick={refresh}>
+              Check again
+            </button>
+          </Refused>
+        )}
+      </section>
     </Step>
   );
 }

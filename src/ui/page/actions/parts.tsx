@@ -7,6 +7,8 @@ import { Prose } from '../parts/messages.tsx';
 
 interface StepProps {
   children: ComponentChildren;
+  /** What must stay in view beside the buttons, however long the rest is. */
+  pinned?: ComponentChildren;
   /** Beside "Close", which every step has. */
   footer?: ComponentChildren;
   onSubmit?(): void;
@@ -14,7 +16,7 @@ interface StepProps {
 }
 
 /** It takes the focus, which would be lost with the step before. No button gets it, so a held key starts nothing. */
-export function Step({ children, footer, onSubmit, onClose }: StepProps) {
+export function Step({ children, pinned, footer, onSubmit, onClose }: StepProps) {
   const body = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     // The dialog itself opens just after its first step is made.
@@ -29,6 +31,7 @@ export function Step({ children, footer, onSubmit, onClose }: StepProps) {
       <div class="step" ref={body} tabIndex={-1}>
         {children}
       </div>
+      <div class="pinned">{pinned}</div>
       <footer>
         <button type="button" class="action" onClick={onClose}>
           Close

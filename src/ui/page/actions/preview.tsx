@@ -40,6 +40,7 @@ export function PreviewText({ preview: { title, dates, transforms, notes } }: { 
   return (
     <>
       <h2 aria-live="polite">{title}</h2>
+      <Notes notes={notes} />
       {dates && (
         <LongList class="counts" items={dates} most={8}>
           {(date) => (
@@ -58,7 +59,6 @@ export function PreviewText({ preview: { title, dates, transforms, notes } }: { 
           )}
         </LongList>
       )}
-      <Notes notes={notes} />
     </>
   );
 }

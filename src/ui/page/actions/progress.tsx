@@ -1,5 +1,6 @@
 import { useContext, useState } from 'preact/hooks';
 import { plural } from '../../../diagnostics/words.ts';
+import type { Status } from '../../../gates/outcome.ts';
 import type { Started } from '../../data/actions.ts';
 import type { RunData } from '../../data/runs.ts';
 import { CauseText } from '../parts/cause.tsx';
@@ -60,10 +61,13 @@ function LatestRun({ id }: { id: number }) {
   const urgentFirst = run?.transforms.toSorted(
     (a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status),
   );
+  // After a failure, what was skipped would only say so again and again.
+  const explained: Status[] = run?.counts.failed ? ['failed'] : ['skipped', 'cancelled', 'held'];
   return (
     <section class="card" aria-label="Progress">
       <div aria-live="polite">
         <RunLine id={id} run={run} />
+        {run && <StatusCounts counts={run.counts} />}
       </div>
       <LongList class="rows" items={urgentFirst ?? []} most={6}>
         {(transform) => (
@@ -71,7 +75,9 @@ function LatestRun({ id }: { id: number }) {
             <StatusMark status={transform.status} />
             <div>
               <UnitLink unit={transformUnit(transform.id)} />
-              {transform.status !== 'success' && <CauseText cause={transform} status={transform.status} />}
+              {explained.includes(transform.status) && (
+                <CauseText cause={transform} status={transform.status} />
+              )}
             </div>
           </li>
         )}
@@ -102,15 +108,19 @@ function EarlierRun({ id }: { id: number }) {
   );
 }
 
+/** The steps of a backfill may all be of one date. */
+function stepOf({ kind, transforms }: RunData): string | undefined {
+  return kind === 'backfill' ? transforms.find(({ interval }) => interval)?.interval : undefined;
+}
+
 function RunLine({ id, run }: { id: number; run: RunData | undefined }) {
   return (
     <p class="counts">
       <RunLink run={id} />
       {run && (
         <>
-          <span class="muted">for {run.date}</span>
+          <span class="muted">for {stepOf(run) ?? run.date}</span>
           <RunStatus run={run} />
-          <StatusCounts counts={run.counts} />
         </>
       )}
     </p>

@@ -27,7 +27,7 @@ async function expectUntouched(shop) {
   expect(existsSync(join(shop.root, 'warehouse.duckdb'))).toBe(false);
 }
 
-/** The dialog says what the command says, and its button does nothing. */
+/** The dialog says what the command says. */
 async function expectRefusalOf(shop, command: string, dialog) {
   const { stderr } = await shop.cli(command);
   const [, message, help] = /error: (.*)\n\s*(?:help: )?(.*)/.exec(stderr.replaceAll('`', ''));
