@@ -57,12 +57,15 @@ async function timeCommands(count) {
   }
 }
 
-/** An hour lies between runs. Only the oldest three failed, or have the group `retired`. Half have `gated`. */
+/**
+ * An hour lies between runs. Only the oldest three failed, or have the group `retired`. Half have `gated`.
+ * The latest 2,000 are backfills, which the status has to look past.
+ */
 const VARIATIONS = `
   update runs set
     started_at = ${FIRST_START} + (id - 1) * ${HOUR}, finished_at = ${FIRST_START} + (id - 1) * ${HOUR} + 1000,
     status = case when id <= 3 then 'failed' else 'success' end,
-    kind = case when id % 2 = 0 then 'scheduled' else 'manual' end;
+    kind = case when id > ${RUNS - 2000} then 'backfill' when id % 2 = 0 then 'scheduled' else 'manual' end;
   update unit_runs set unit = 'group:retired' where unit = 'group:gated' and run <= 3;
   delete from unit_runs where unit = 'group:gated' and run % 2 = 0`;
 
@@ -73,7 +76,7 @@ const LISTS = {
   'after=50000': 50,
   'status=failed': 3,
   'status=cancelled': 0,
-  'kind=backfill': 0,
+  'kind=mark': 0,
   'to=2015-01-01': 24,
   'from=2040-01-01': 0,
   'group=group0': 50,

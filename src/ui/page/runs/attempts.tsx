@@ -27,14 +27,11 @@ export function Attempts({ run }: { run: RunData }) {
 }
 
 function AttemptsOf({ transform, retries }: { transform: RunTransform; retries: InterventionData[] }) {
-  const { id, revision, attempts, status } = transform;
+  const { id, revision, attempts } = transform;
   const retryBefore = (index: number) => {
     const [previous, next] = [attempts[index - 1], attempts[index]];
     return previous && next && retries.findLast(({ at }) => at > previous.startedAt && at <= next.startedAt);
   };
-  // The error of the last is under Errors already.
-  const isTold = (index: number) =>
-    index === attempts.length - 1 && status === 'failed' && attempts[index]?.because === transform.because;
   return (
     <li class="card">
       <p>
@@ -47,11 +44,7 @@ function AttemptsOf({ transform, retries }: { transform: RunTransform; retries: 
         {attempts.map((attempt, index) => (
           <li key={index} class={attempt.status}>
             <AttemptFacts attempt={attempt} number={index + 1} retry={retryBefore(index)} />
-            {isTold(index) ? (
-              <p class="muted">Its error is shown above.</p>
-            ) : (
-              <CauseText cause={attempt} status={attempt.status} />
-            )}
+            <CauseText cause={attempt} status={attempt.status} />
           </li>
         ))}
       </ol>

@@ -25,7 +25,11 @@ export function Filters({ query }: { query: RunQuery }) {
       <Choice label="Kind" choices={RUN_KINDS} {...field('kind')} />
       <DateField label="Started from" {...field('from')} />
       <DateField label="Started until" {...field('to')} />
-      {isFiltered(query) && <a href="#/runs">Clear</a>}
+      {isFiltered(query) && (
+        <a class="clear" href="#/runs">
+          Clear
+        </a>
+      )}
     </div>
   );
 }

@@ -85,8 +85,10 @@ function GanttRow({ row, axis }: { row: Row; axis: Axis }) {
   const total = (stretches: Stretch[]) => stretches.length > 0 && formatDuration(lengthOf(stretches));
   return (
     <tr>
-      <th scope="row" class="who" title={id}>
-        <StatusMark status={status} /> <UnitLink unit={transformUnit(id)} />
+      <th scope="row" class="who">
+        <span class="marked">
+          <StatusMark status={status} /> <UnitLink unit={transformUnit(id)} />
+        </span>
       </th>
       <td class="track">
         <div class="bars">

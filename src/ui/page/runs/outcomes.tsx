@@ -29,8 +29,10 @@ function Obstacle({
   return (
     <li class={`card edged ${status}`}>
       <p>
-        <Name id={first} /> {endedAs(status)}
-        {others.length > 0 && `, like ${others.length} more,`}
+        <Name id={first} />{' '}
+        {others.length === 0
+          ? endedAs(status)
+          : `and ${others.length} more ${endedAs(status).replace('was', 'were')}`}
       </p>
       <CauseText cause={reason} status={status} />
       {firstCause && (

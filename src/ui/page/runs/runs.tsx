@@ -138,7 +138,7 @@ function Groups({ groups, wanted }: Pick<RunSummary, 'groups'> & { wanted: strin
   return (
     <span class="counts">
       {sorted.slice(0, MOST_GROUPS).map(({ name, status }) => (
-        <span key={name} class="run-group">
+        <span key={name} class="marked">
           <StatusMark status={status} /> <UnitLink unit={groupUnit(name)} text={name} />
         </span>
       ))}
