@@ -1,13 +1,14 @@
 import { describeBinding } from '../../app/text/binding.ts';
 import { bindAndTrace } from '../../check/analyse.ts';
 import { distinctDiagnostics, sortDiagnostics } from '../../diagnostics/diagnostic.ts';
+import type { LineLookup } from '../../diagnostics/print.ts';
 import { redact } from '../../diagnostics/redact.ts';
 import { Graph } from '../../manifest/graph.ts';
 import type { Manifest } from '../../manifest/types.ts';
 import { type Env, recording } from '../../template/index.ts';
 import type { AnalysisData, ColumnsData } from '../data/columns.ts';
 import { columnsData } from '../resources/columns.ts';
-import { findingsOf } from '../resources/diagnostics.ts';
+import { shownDiagnostics } from '../resources/diagnostics.ts';
 
 const STATEMENT_LIMIT_MS = 10_000;
 
@@ -32,14 +33,22 @@ export async function analyse({ manifest, root, env, envValues }: AnalysisReques
     env: recording(env, envValues),
     limitMs: STATEMENT_LIMIT_MS,
   });
+  const diagnostics = sortDiagnostics(distinctDiagnostics(found.diagnostics));
   const unchecked = found.unchecked.map((each) => ({ ...each, reason: hideEnv(each.reason) }));
   return {
     analysis: {
       state: 'done',
-      ...findingsOf(sortDiagnostics(distinctDiagnostics(found.diagnostics)), root, hideEnv),
+      diagnostics: shownDiagnostics(diagnostics, linesIn(manifest), hideEnv),
       unchecked: unchecked.map(({ transform, reason }) => ({ transform, reason })),
       coverage: describeBinding({ ...found, transforms: graph.nodes.length, unchecked }),
     },
     columns: columnsData(graph, hideEnv, found.columns),
   };
+}
+
+/** The files may differ from the SQL that was analysed, as with `--manifest`. */
+function linesIn({ transforms, macros }: Manifest): LineLookup {
+  const files = [...Object.values(transforms), ...Object.values(macros)];
+  const texts = new Map(files.map(({ file, sql }) => [file, sql]));
+  return ({ file, line }) => texts.get(file)?.split('\n')[line - 1];
 }

@@ -1,15 +1,16 @@
-import type { Findings } from './project.ts';
+import type { ShownDiagnostic } from './project.ts';
 
 /** How far the SQL as it now stands has been bound, and what `etlcraft check` would say of that. */
 export type AnalysisData =
   | { state: 'working' | 'left-out' }
   | { state: 'failed'; message: string }
-  | (Findings & {
+  | {
       state: 'done';
+      diagnostics: ShownDiagnostic[];
       unchecked: { transform: string; reason: string }[];
       /** In the words of `check`: how many transforms were bound, and then why the others were not. */
       coverage: string[];
-    });
+    };
 
 /**
  * Every table's columns, from which the page works out any column's lineage. Until an analysis ends, they are those

@@ -1,19 +1,20 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatPlace } from '../../diagnostics/diagnostic.ts';
 import { formatCount } from '../../diagnostics/words.ts';
 import type { AnalysisData } from '../data/columns.ts';
 import type { Findings, ProjectData, ShownDiagnostic } from '../data/project.ts';
 import { useAnalysis } from './columns/analysis.tsx';
 import { Command } from './parts/command.tsx';
+import { LongList } from './parts/long-list.tsx';
 import { Prose } from './parts/messages.tsx';
 import { IS_FILE } from './resources.ts';
+
+const MOST_CARDS = 100;
 
 /** What compiling and then binding have found. */
 export function findingsIn(compiled: Findings, analysis: AnalysisData | undefined): Findings {
   if (analysis?.state !== 'done') return compiled;
-  return {
-    diagnostics: [...analysis.diagnostics, ...compiled.diagnostics],
-    diagnosticsLeftOut: analysis.diagnosticsLeftOut + compiled.diagnosticsLeftOut,
-  };
+  return { ...compiled, diagnostics: [...analysis.diagnostics, ...compiled.diagnostics] };
 }
 
 export function DiagnosticsView({ data }: { data: ProjectData }) {
@@ -26,9 +27,7 @@ export function DiagnosticsView({ data }: { data: ProjectData }) {
       <p class="muted">
         {diagnostics.length > 0 &&
           (IS_FILE ? 'Mend these, and write the page again. ' : 'Mend these; the page follows as you save. ')}
-        {analysis
-          ? 'This also runs the unit tests and simulates the calendar:'
-          : 'To see them in a terminal:'}
+        {analysis ? 'To run the unit tests and the other checks too:' : 'To see them in a terminal:'}
       </p>
       <Command words={analysis ? 'check' : 'compile'} />
       <DiagnosticCards diagnostics={diagnostics} />
@@ -68,11 +67,9 @@ function Coverage({ analysis }: { analysis: AnalysisData }) {
 export function DiagnosticCards({ diagnostics }: { diagnostics: ShownDiagnostic[] }) {
   if (diagnostics.length === 0) return null;
   return (
-    <ul class="cards">
-      {diagnostics.map((diagnostic, index) => (
-        <DiagnosticCard key={index} diagnostic={diagnostic} />
-      ))}
-    </ul>
+    <LongList class="cards" items={[...diagnostics.entries()]} most={MOST_CARDS}>
+      {([index, diagnostic]) => <DiagnosticCard key={index} diagnostic={diagnostic} />}
+    </LongList>
   );
 }
 
@@ -89,7 +86,7 @@ function DiagnosticCard({ diagnostic }: { diagnostic: ShownDiagnostic }) {
       <p class="finding">
         <Prose text={message} />
       </p>
-      {excerpt && <pre class="message excerpt">{excerpt}</pre>}
+      {excerpt && <Excerpt text={excerpt} />}
       {notes.map((note) => (
         <p key={formatPlace(note) + note.message}>
           <span class="place">{formatPlace(note)}</span> <Prose text={note.message} />
@@ -99,5 +96,20 @@ function DiagnosticCard({ diagnostic }: { diagnostic: ShownDiagnostic }) {
         <Prose text={help} />
       </p>
     </li>
+  );
+}
+
+/** A long line is scrolled to its caret, which is the last character of the text. */
+function Excerpt({ text }: { text: string }) {
+  const caret = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const box = caret.current?.parentElement;
+    if (caret.current && box) box.scrollLeft = caret.current.offsetLeft - (box.clientWidth * 2) / 3;
+  }, [text]);
+  return (
+    <pre class="message excerpt">
+      {text.slice(0, -1)}
+      <strong ref={caret}>^</strong>
+    </pre>
   );
 }

@@ -1,9 +1,9 @@
 import { PROJECT_FILES, SQL_EXTENSION } from '../../compile/load/files.ts';
 import { type Diagnostic, reworded } from '../../diagnostics/diagnostic.ts';
-import { excerptLines, type LineLookup, lineLookup } from '../../diagnostics/print.ts';
-import type { Findings, ShownDiagnostic } from '../data/project.ts';
+import { excerptLines, type LineLookup } from '../../diagnostics/print.ts';
+import type { ShownDiagnostic } from '../data/project.ts';
 
-const MOST_DIAGNOSTICS = 100;
+const SEVERITIES = ['error', 'warning', 'note'];
 const WITHHELD = {
   message: 'a setting is wrong',
   help: 'This file may hold passwords, so only `etlcraft compile` says more.',
@@ -14,16 +14,14 @@ const WITHHELD = {
 type Mask = (text: string) => string;
 
 /** The gravest come first. */
-export function findingsOf(diagnostics: Diagnostic[], root: string, hideEnv: Mask): Findings {
-  const errors = diagnostics.filter(({ severity }) => severity === 'error');
-  const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
-  const notes = diagnostics.filter(({ severity }) => severity === 'note');
-  const shown = [...errors, ...warnings, ...notes].slice(0, MOST_DIAGNOSTICS);
-  const lineAt = lineLookup(root);
-  return {
-    diagnostics: shown.map((diagnostic) => withoutSecrets(diagnostic, lineAt, hideEnv)),
-    diagnosticsLeftOut: diagnostics.length - shown.length,
-  };
+export function shownDiagnostics(
+  diagnostics: Diagnostic[],
+  lineAt: LineLookup,
+  hideEnv: Mask,
+  most?: number,
+): ShownDiagnostic[] {
+  const ordered = SEVERITIES.flatMap((wanted) => diagnostics.filter(({ severity }) => severity === wanted));
+  return ordered.slice(0, most).map((diagnostic) => withoutSecrets(diagnostic, lineAt, hideEnv));
 }
 
 /** Only SQL is quoted. `etlcraft.yml` may hold passwords, and a complaint about it may repeat part of one. */

@@ -1,11 +1,14 @@
 import type { Project } from '../../app/project/project.ts';
 import type { Snapshot } from '../../app/project/snapshots.ts';
+import { lineLookup } from '../../diagnostics/print.ts';
 import { type Graph, type Unit, unitKey, upstreamOf } from '../../manifest/graph.ts';
 import type { Dependency } from '../../manifest/types.ts';
 import { naturalOrder } from '../data/order.ts';
 import type { DependencyData, Outline, ProjectData } from '../data/project.ts';
 import { commandOptions, type Served } from './commands.ts';
-import { findingsOf } from './diagnostics.ts';
+import { shownDiagnostics } from './diagnostics.ts';
+
+const MOST_DIAGNOSTICS = 100;
 
 export function projectData(snapshot: Snapshot, project: Project, served?: Served): ProjectData {
   const { root, hideEnv } = project;
@@ -13,7 +16,8 @@ export function projectData(snapshot: Snapshot, project: Project, served?: Serve
   return {
     commandOptions: commandOptions(project, deployed?.graph.manifest, served),
     compiles,
-    ...findingsOf(diagnostics, root, hideEnv),
+    diagnostics: shownDiagnostics(diagnostics, lineLookup(root), hideEnv, MOST_DIAGNOSTICS),
+    diagnosticsLeftOut: Math.max(0, diagnostics.length - MOST_DIAGNOSTICS),
     outline: deployed && outlineOf(deployed.graph, hideEnv),
   };
 }

@@ -13,7 +13,7 @@ const NEAREST = 60;
 
 const LINE_MEANINGS: [Step['style'], string][] = [
   ['unchanged', 'unchanged'],
-  ['computed', 'computed from'],
+  ['computed', 'made from'],
   ['uses', 'only filters, joins, groups or sorts'],
   ['unknown', 'cannot be followed'],
 ];
