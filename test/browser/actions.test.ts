@@ -106,6 +106,30 @@ test('on call: from the link of a failed run to its cause, a mended file, a retr
   expect(await dialog.count()).toBe(0);
 });
 
+test('a remedy keeps its options, and a retry repeats what is chosen', async () => {
+  const shop = chain({ 'transforms/misc/_group.yml': { depends_on: [{ group: 'sales', type: 'success' }] } });
+  await shop.cli('run -s other --gates enforce');
+  const { page, url } = await openWithActions(shop, '#/transforms/misc.other');
+  const ungated = await openDialog(page.locator('.offer', { hasText: 'retry 1 --gates off' }), 'Retry');
+  await button(ungated, 'Retry').click();
+  await expectFollowed(ungated, 1, 'success');
+  await expectTables(shop).toEqual(['other']);
+
+  shop.write({ 'transforms/sales/third.sql': 'select nope from second' });
+  await shop.cli('run -s group:sales');
+  shop.write({ 'transforms/sales/first.sql': 'select 7 as n' });
+  await page.goto(`${url}#/runs/2`);
+  await page.getByRole('heading', { name: 'Run 2' }).waitFor();
+  const dialog = await openDialog(page, 'Retry');
+  await dialog.getByText('Choose what to repeat').click();
+  await dialog.getByLabel('sales.first').check();
+  await expectPreviewed(dialog).toEqual(['sales.first']);
+  await button(dialog, 'Retry').click();
+  await expectText(dialog).toContain('Reopened run 2');
+  await expect.poll(() => storedRuns(shop)).toMatchObject([{ status: 'failed' }, { status: 'success' }]);
+  await expectRows(shop, 'from first, second').toEqual([[7, 2]]);
+});
+
 test('pauses a transform and a group, and resumes them', async () => {
   const shop = chain();
   const { page, url } = await openWithActions(shop, '#/transforms/sales.third');
