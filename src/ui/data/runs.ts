@@ -31,8 +31,11 @@ export interface RunListData {
 }
 
 export interface InterventionData {
+  id: number;
   /** Such as "retry run 3". */
   what: string;
+  /** What it was done to, if that has a view. */
+  subject: Unit | { kind: 'run'; name: string } | undefined;
   isRetry: boolean;
   actor: string;
   note: string | undefined;

@@ -1,5 +1,6 @@
 import type { Status } from '../../gates/outcome.ts';
 import type { Unit } from '../../manifest/graph.ts';
+import type { InterventionData } from './runs.ts';
 
 export interface WeekData {
   from: string;
@@ -60,15 +61,4 @@ export interface PauseData {
   until?: number;
   actor?: string | undefined;
   note?: string | undefined;
-}
-
-export interface InterventionData {
-  id: number;
-  at: number;
-  actor: string;
-  /** Such as `cancel run 4`. */
-  what: string;
-  /** What it was done to, if that has a view. */
-  subject: Unit | { kind: 'run'; name: string } | undefined;
-  note: string | undefined;
 }

@@ -8,6 +8,7 @@ import { type Obstacle, obstaclesOf } from '../../explain/obstacles.ts';
 import { describeEvidence } from '../../explain/reasons.ts';
 import { describeConsumption, describeIntervention } from '../../explain/record-words.ts';
 import { endedUnseen } from '../../gates/worked.ts';
+import { toUnit } from '../../manifest/graph.ts';
 import { describeMerge, describeMissed } from '../../run/alerts/notices.ts';
 import { backfillCommand } from '../../run/backfill.ts';
 import { describeInterval, intervalOfDay } from '../../schedule/interval.ts';
@@ -101,10 +102,12 @@ function summaryOf({ run, counts, groups, abandoned, worked }: RunOverview): Run
   };
 }
 
-function interventionOf(intervention: Intervention, { hideEnv }: Context): InterventionData {
-  const { action, actor, note, acted_at } = intervention;
+export function interventionOf(intervention: Intervention, { hideEnv }: Context): InterventionData {
+  const { id, action, subject, actor, note, acted_at } = intervention;
   return {
+    id,
     what: hideEnv(describeIntervention(intervention)),
+    subject: /^(run|group|transform):/.test(subject) ? toUnit(subject) : undefined,
     isRetry: action === 'retry',
     actor,
     note: note ? hideEnv(note) : undefined,

@@ -1,17 +1,15 @@
 import { byRoot } from '../../app/scheduling/plan.ts';
 import { liveRuns } from '../../audit/queries/runs/owners.ts';
-import type { Intervention } from '../../audit/queries/scheduling/interventions.ts';
 import { interventionsWithin, ticksWithin } from '../../audit/queries/scheduling/timeline.ts';
 import { type Outcome, spanOf, tickOutcomes } from '../../explain/past-ticks.ts';
 import { allPauses, type Pause } from '../../explain/pauses.ts';
-import { describeIntervention } from '../../explain/record-words.ts';
 import { append, toUnit } from '../../manifest/graph.ts';
 import { describeMissed } from '../../run/alerts/notices.ts';
 import { addDays, isDate, localClock, localDate } from '../../schedule/time.ts';
 import type { Hold, TickPlan } from '../../schedule/timetable.ts';
-import type { InterventionData, OutcomeData, PauseData, PlanData, WeekData } from '../data/timetable.ts';
+import type { OutcomeData, PauseData, PlanData, WeekData } from '../data/timetable.ts';
 import type { Context } from './context.ts';
-import { mergeOf } from './runs.ts';
+import { interventionOf, mergeOf } from './runs.ts';
 
 const DAYS = 7;
 
@@ -41,7 +39,7 @@ export async function weekData(context: Context, firstDate: string): Promise<Wee
     schedules: schedules.values.map(toUnit),
     isAllPaused: timetable.triggers.length > 0 && timetable.triggers.every(({ fires }) => fires.length === 0),
     missed: missed.map((ticks) => describeMissed({ ...ticks, owner: toUnit(ticks.key) }, timezone)),
-    interventions: interventions.map((intervention) => interventionData(intervention, context)),
+    interventions: interventions.map((intervention) => interventionOf(intervention, context)),
   };
 }
 
@@ -94,18 +92,6 @@ function outcomeData(outcome: Outcome, abandoned: Set<number>, context: Context)
   const merge = mergeOf(outcome.run);
   const run = { id, status, abandoned: abandoned.has(id) };
   return { ...data, run, message: merge?.text, command: merge?.backfill };
-}
-
-function interventionData(intervention: Intervention, { hideEnv }: Context): InterventionData {
-  const { id, acted_at: at, actor, note, subject } = intervention;
-  return {
-    id,
-    at,
-    actor,
-    what: hideEnv(describeIntervention(intervention)),
-    subject: /^(run|group|transform):/.test(subject) ? toUnit(subject) : undefined,
-    note: note ? hideEnv(note) : undefined,
-  };
 }
 
 function planData({ triggers, transforms, held }: TickPlan, timeZone: string): PlanData {

@@ -8,8 +8,8 @@ export function SteppedIn({ interventions }: { interventions: InterventionData[]
   return (
     <Section title="Stepped in">
       <LongList class="card lines" items={interventions} most={10}>
-        {({ what, actor, note, at }) => (
-          <li>
+        {({ id, what, actor, note, at }) => (
+          <li key={id}>
             <span class="muted">
               <When at={at} />
             </span>{' '}

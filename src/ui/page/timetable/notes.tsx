@@ -1,4 +1,5 @@
-import type { InterventionData, WeekData } from '../../data/timetable.ts';
+import type { InterventionData } from '../../data/runs.ts';
+import type { WeekData } from '../../data/timetable.ts';
 import { Section } from '../panel/sections.tsx';
 import { When } from '../parts/links.tsx';
 import { LongList } from '../parts/long-list.tsx';
