@@ -90,12 +90,13 @@ export interface UnknownCommits {
 /**
  * Why a transform ended as it did. This is stored as JSON, so later releases may add kinds and fields but
  * must read these. `partial` says that it ran outside a transaction and that some of its changes may stand.
+ * `fileHash` is of the transform's unrendered SQL, to tell whether `place` still means the same line.
  */
 export type Reason = {
   partial?: boolean;
   warnings?: Warning[];
   output?: CommandOutput;
-} /** `fileHash` is of the transform's unrendered SQL, to tell whether `place` still means the same line. */ & (
+} & (
   | { kind: 'error'; message: string; help?: string | undefined; place: Place; fileHash?: string }
   | { kind: 'tests'; failures: TestFailure[] }
   | { kind: 'timeout'; ms: number }

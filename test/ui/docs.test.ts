@@ -13,7 +13,8 @@ test('the file holds what the server gives', async () => {
   expect(await shop.spawn('docs').done).toMatchObject({ status: 0, stdout: 'Wrote .etlcraft/docs.html.\n' });
   const inFile = resourcesIn(shop.read('.etlcraft/docs.html'));
   const { data } = await serve(shop);
-  expect(inFile('project')).toEqual(await data('project'));
+  // Only the server's commands name its port.
+  expect(inFile('project')).toEqual({ ...(await data('project')), commandOptions: expect.anything() });
   expect(inFile('runs')).toEqual(await data('runs'));
   expect(inFile('run', '2').transforms).toEqual((await data('run', '2')).transforms);
   expect(inFile('transform', 'run_1st.orders').why).toEqual((await data('transform', 'run_1st.orders')).why);

@@ -56,14 +56,18 @@ export function useVersions(): { versions: Versions | undefined; isOffline: bool
   return { versions, isOffline };
 }
 
-/** A resource, kept up to date. Empty while it first loads. */
-export function useResource<Name extends ResourceName>(name: Name, key = ''): Loaded<Resources[Name]> {
+/** A resource, kept up to date. Empty while it first loads, which it does not before `isDue`. */
+export function useResource<Name extends ResourceName>(
+  name: Name,
+  key = '',
+  isDue = true,
+): Loaded<Resources[Name]> {
   const path = resourcePath(name, key);
   const version = useContext(VersionsContext)?.[VERSION_OF[name] ?? 'history'];
   const [latest, setLatest] = useState<Loaded<Resources[Name]> & { path: string }>();
   const [failures, setFailures] = useState(0);
   useEffect(() => {
-    if (version === undefined) return;
+    if (version === undefined || !isDue) return;
     let isWanted = true;
     let nextTry: number | undefined;
     const request = load<Resources[Name]>(path).then((loaded) => {
@@ -80,7 +84,7 @@ export function useResource<Name extends ResourceName>(name: Name, key = ''): Lo
       isWanted = false;
       clearTimeout(nextTry);
     };
-  }, [path, version, failures]);
+  }, [path, version, failures, isDue]);
   if (embedded)
     return path in embedded ? { data: embedded[path] as Resources[Name] } : { problem: 'missing' };
   return latest?.path === path ? latest : {};

@@ -2,6 +2,7 @@ import { type ComponentChildren, createContext } from 'preact';
 import { useContext, useMemo } from 'preact/hooks';
 import type { AnalysisData } from '../../data/columns.ts';
 import { Prose } from '../parts/messages.tsx';
+import { ProjectContext } from '../project.ts';
 import { useResource } from '../resources.ts';
 import { Catalog } from './catalog.ts';
 
@@ -17,8 +18,10 @@ const WORKING: AnalysisData = { state: 'working' };
 const AnalysisContext = createContext<Analysed>({ analysis: undefined, catalog: undefined });
 
 export function AnalysisProvider({ compiles, children }: { compiles: boolean; children: ComponentChildren }) {
-  const { data: analysis = WORKING } = useResource('analysis');
-  const { data: columns } = useResource('columns');
+  // Asking starts the analysis, which would compete with the opening of the page.
+  const isDue = useContext(ProjectContext) !== undefined;
+  const { data: analysis = WORKING } = useResource('analysis', '', isDue);
+  const { data: columns } = useResource('columns', '', isDue);
   const catalog = useMemo(() => columns && new Catalog(columns), [columns]);
   const value = useMemo(
     () => ({ analysis: compiles ? analysis : undefined, catalog }),
