@@ -9,7 +9,7 @@ import { transformUnit } from '../units.ts';
 import { type Catalog, type Column, lineageHref, refOf } from './catalog.ts';
 import { columnKey, type LineageLayout, lineageLayout, type Step } from './lineage-layout.ts';
 
-const NEAREST = 60;
+const NEAREST = 20;
 
 const LINE_MEANINGS: [Step['style'], string][] = [
   ['unchanged', 'unchanged'],
