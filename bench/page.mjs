@@ -79,13 +79,15 @@ async function browse() {
 }
 
 function growth() {
-  const cases = [200, 2000].map((groups) => ({
+  const projects = [200, 2000].map((groups) => ({
     name: `${number(groups)} groups`,
-    command: [...ETLCRAFT, 'docs'],
     cwd: writeGroups(join(SCRATCH, `groups-${groups}`), groups),
     after: expectOutput('Wrote'),
   }));
-  compare('docs, on scheduled groups of two transforms', cases, 5);
+  for (const words of [['docs', '--no-columns'], ['docs']]) {
+    const cases = projects.map((project) => ({ ...project, command: [...ETLCRAFT, ...words] }));
+    compare(`${words.join(' ')}, on scheduled groups of two transforms`, cases, 3);
+  }
 }
 
 await runParts({ browser: browse, growth });
