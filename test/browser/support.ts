@@ -16,10 +16,15 @@ export const PAGES = {
   },
 };
 
-/** Opens a view. The test fails if the page throws, breaks its own policy or asks for anything elsewhere. */
+/** Opens a view in Chromium. */
 export async function open(url: string, view = '', settings = {}) {
   chromium ??= await launchChromium();
-  const page = await chromium.newPage({ viewport: { width: 1440, height: 900 }, ...settings });
+  return openIn(chromium, url, view, settings);
+}
+
+/** The test fails if the page throws, breaks its own policy or asks for anything elsewhere. */
+export async function openIn(browser, url: string, view = '', settings = {}) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...settings });
   const faults: string[] = [];
   page.on('pageerror', (cause) => faults.push(String(cause)));
   page.on('request', (request) => {
