@@ -6,6 +6,7 @@ import { DAY } from '../schedule/time.ts';
 import type { Timetable } from '../schedule/timetable.ts';
 import { type Here, type Problem, problemsOf } from './problems.ts';
 import { checkedSources, type SourceStatus } from './sources.ts';
+import { nextTicksOfGroups } from './timetable.ts';
 
 const MOST_MISSES = 5;
 const MISSES_SHOWN_FOR = 7 * DAY;
@@ -38,12 +39,13 @@ export async function projectStatus(
 ): Promise<ProjectStatus> {
   const { graph } = timetable;
   const groups: GroupStatus[] = [];
+  const nextTicks = nextTicksOfGroups(timetable, now);
   for (const name of graph.groups.keys()) {
     const members = graph.members(name);
     groups.push({
       name,
       lastRun: reader && (await lastRunOf(reader, { kind: 'group', name })),
-      nextTick: timetable.nextRun(members, now),
+      nextTick: nextTicks.get(name),
       paused: members.filter((node) => timetable.isPaused(node)).map(({ id }) => id),
     });
   }

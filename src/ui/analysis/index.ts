@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import { constants, getPriority, setPriority } from 'node:os';
 import type { Project } from '../../app/project/project.ts';
 import type { Graph } from '../../manifest/graph.ts';
 import type { AnalysisData, ColumnsData } from '../data/columns.ts';
@@ -86,6 +87,7 @@ function start({ root, env, envValues }: Project, { manifest }: Graph) {
     child.on('message', resolve);
     for (const event of ['exit', 'error']) child.on(event, () => resolve(STOPPED));
   });
+  if (child.pid !== undefined) lowerPriority(child.pid);
   // Like `check`, it works in the target's own names, whatever the environment.
   const request: AnalysisRequest = {
     manifest: { ...manifest, environment: undefined },
@@ -95,4 +97,13 @@ function start({ root, env, envValues }: Project, { manifest }: Graph) {
   };
   if (child.connected) child.send(request);
   return { child, answer };
+}
+
+/** The server and the browser go first. Only by a little, or on a busy machine statements would meet their time limit. */
+function lowerPriority(pid: number): void {
+  try {
+    setPriority(pid, Math.min(getPriority() + 5, constants.priority.PRIORITY_LOW));
+  } catch {
+    // The system forbids it, or the process has ended.
+  }
 }

@@ -1,5 +1,5 @@
 import { createContext } from 'preact';
-import { useContext, useEffect, useState } from 'preact/hooks';
+import { useContext, useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import {
   EMBEDDED_ID,
   type ResourceName,
@@ -39,7 +39,8 @@ export interface Loaded<T> {
 export function useVersions(): { versions: Versions | undefined; isOffline: boolean } {
   const [versions, setVersions] = useState<Versions>();
   const [isOffline, setOffline] = useState(false);
-  useEffect(() => {
+  // All else waits for the first answer, so the question does not wait for a paint.
+  useLayoutEffect(() => {
     if (IS_FILE) return;
     let last: Versions | undefined;
     const poll = async () => {
