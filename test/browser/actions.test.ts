@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { targetState } from '../support/environment.ts';
+import { pipeline } from '../support/pipeline.ts';
 import {
   button,
   chain,
@@ -196,8 +197,34 @@ test('a backfill that stops says how to go on, without a secret variable', async
   await dialog.getByLabel('Up to').fill('2026-01-02T00:00');
   await button(dialog, 'Backfill').click();
   await expectText(dialog).toMatch(/Ended after 1 of 4 runs.*retry 1.*06:00.*api_key=\*\*\*/);
+  await expectText(section(dialog, 'Progress')).toContain('for 2026-01-01 00:00 to 06:00');
   expect((await ask('/data/actions')).body).not.toContain('hunter22');
   expect(await storedRuns(shop)).toMatchObject([{ kind: 'backfill', status: 'failed' }]);
+});
+
+test('the dates that a run passed over are backfilled as its command would', async () => {
+  const shop = await pipeline({
+    groups: { nightly: { schedule: { at: '04:00' } }, late: {}, misc: {} },
+    transforms: {
+      'nightly.orders': {},
+      'nightly.today': { sql: `select '{{ run_date }}' as day` },
+      'late.own': { schedule: { at: '04:00' } },
+      'misc.totals': { from: ['orders'] },
+      'misc.other': {},
+    },
+  });
+  await shop.tick('00:00');
+  await shop.tick('2026-01-07 04:00');
+  const { page } = await openWithActions(shop, '#/runs/1');
+  await expectText(page.getByRole('main')).toContain('--from 2026-01-05 --to 2026-01-06');
+  const dialog = await openDialog(page, 'Backfill');
+  await expectPreviewed(dialog).toEqual(['late.own', 'nightly.orders', 'misc.totals']);
+  await button(dialog, 'Backfill').click();
+  await expectText(dialog).toContain('Ended after 2 of 2 runs');
+  expect((await storedRuns(shop)).slice(0, 2)).toMatchObject([
+    { kind: 'backfill', run_date: '2026-01-06', status: 'success' },
+    { kind: 'backfill', run_date: '2026-01-05', status: 'success' },
+  ]);
 });
 
 test('a double click starts one run, which goes on when the tab closes', async () => {

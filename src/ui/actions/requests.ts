@@ -24,8 +24,14 @@ const oneOf =
     allowed.includes(value);
 const subject: Check = (value) =>
   isObject(value) && oneOf('transform', 'group')(value.kind) && text(value.name);
+const subjects: Check = (value) => Array.isArray(value) && value.every(subject);
 
-const SELECTED = { subject, with: optional(oneOf('upstream', 'downstream')), exclude: optional(ids) };
+const SELECTED = {
+  subject,
+  others: optional(subjects),
+  with: optional(oneOf('upstream', 'downstream')),
+  exclude: optional(ids),
+};
 const RUN_OPTIONS = { fullRefresh: optional(flag), gates: optional(oneOf('enforce', 'warn', 'off')) };
 
 const ACTIONS: Record<Action['kind'], Shape> = {

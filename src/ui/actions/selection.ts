@@ -20,9 +20,12 @@ export function selectorsOf(graph: Graph | undefined, ids: string[] = []): strin
   return ids.length > 0 ? ids.map((name) => selectorOf(graph, { kind: 'transform', name })) : undefined;
 }
 
-export function selectionOf(graph: Graph | undefined, { subject, with: side, exclude }: Selected) {
-  const selector = `${side === 'upstream' ? '+' : ''}${selectorOf(graph, subject)}${side === 'downstream' ? '+' : ''}`;
-  return { select: [selector], exclude: selectorsOf(graph, exclude) };
+export function selectionOf(graph: Graph | undefined, selected: Selected) {
+  const { subject, others = [], with: side, exclude } = selected;
+  const before = side === 'upstream' ? '+' : '';
+  const after = side === 'downstream' ? '+' : '';
+  const selectors = [subject, ...others].map((each) => before + selectorOf(graph, each) + after);
+  return { select: selectors, exclude: selectorsOf(graph, exclude) };
 }
 
 /** The ids that a person may select or leave out. */

@@ -49,7 +49,9 @@ export interface Subject {
 
 export interface Selected {
   subject: Subject;
-  /** Without it, the subject alone. */
+  /** Further subjects, as when a run stood for the ticks of several schedules. */
+  others?: Subject[] | undefined;
+  /** Without it, the subjects alone. */
   with?: 'upstream' | 'downstream' | undefined;
   /** Ids of transforms to leave out. */
   exclude?: string[] | undefined;
@@ -86,6 +88,12 @@ export type PauseAction = { kind: 'pause' | 'resume'; subject: Subject };
 
 /** Leave out an option that is not set: an empty text is refused, as on the command line. */
 export type Action = RunAction | RetryAction | BackfillAction | CancelAction | PauseAction;
+
+/** A command to copy, and the action that does the same, if there is one. */
+export interface OfferedCommand {
+  words: string;
+  action: Action | undefined;
+}
 
 export interface PreviewRequest {
   action: Action;

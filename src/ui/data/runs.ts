@@ -2,6 +2,7 @@ import type { Verdict } from '../../gates/judge.ts';
 import type { Status } from '../../gates/outcome.ts';
 import type { Unit, Upstream } from '../../manifest/graph.ts';
 import type { DependencyType } from '../../manifest/types.ts';
+import type { OfferedCommand } from './actions.ts';
 import type { Cause, WhyData } from './unit.ts';
 
 export interface RunSummary {
@@ -47,7 +48,9 @@ export interface RunData extends RunSummary {
   gitCommit: string | null;
   startedBy: string | undefined;
   /** Set if it stands for several overdue ticks. */
-  merge: { text: string; backfill: string | undefined } | undefined;
+  merge: { text: string; backfill: OfferedCommand | undefined } | undefined;
+  /** For a run of a backfill with `--step`: its span of time, in words. */
+  step: string | undefined;
   /** Oldest first. */
   interventions: InterventionData[];
   obstacles: ObstacleData[];

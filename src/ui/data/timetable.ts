@@ -1,5 +1,6 @@
 import type { Status } from '../../gates/outcome.ts';
 import type { Unit } from '../../manifest/graph.ts';
+import type { OfferedCommand } from './actions.ts';
 import type { InterventionData } from './runs.ts';
 
 export interface WeekData {
@@ -50,7 +51,7 @@ export interface OutcomeData {
   run?: { id: number; status: Status; abandoned: boolean };
   message?: string | undefined;
   /** The backfill for the dates that the run passed over. */
-  command?: string | undefined;
+  command?: OfferedCommand | undefined;
   pauses?: PauseData[];
 }
 

@@ -1,12 +1,14 @@
 import { relative } from 'node:path';
 import type { Project } from '../../app/project/project.ts';
+import type { RunSettings } from '../../audit/schema/records.ts';
 import { redact } from '../../diagnostics/redact.ts';
 import { shellWord } from '../../diagnostics/words.ts';
 import { commandWords, type Remedy, type RemedyCommand } from '../../explain/remedies.ts';
-import type { Unit } from '../../manifest/graph.ts';
+import { toUnit, type Unit } from '../../manifest/graph.ts';
 import type { Manifest } from '../../manifest/types.ts';
+import { backfillCommand } from '../../run/backfill.ts';
 import { looksSecret, secretsOf } from '../../run/commands/secrets.ts';
-import type { Action, Subject } from '../data/actions.ts';
+import type { Action, OfferedCommand, Subject } from '../data/actions.ts';
 import type { CommandOptions } from '../data/project.ts';
 import type { WhyData } from '../data/unit.ts';
 
@@ -87,6 +89,23 @@ export function offeredRemedy({ advice, commands }: Remedy): WhyData['remedies']
     advice,
     commands: commands.map((command) => ({ words: commandWords(command), action: actionOf(command) })),
   };
+}
+
+/** What makes up for the dates that a merged run passed over. */
+export function offeredBackfill(merged: NonNullable<RunSettings['merged']>): OfferedCommand {
+  const { dates, selectors, excluded } = merged;
+  const words = backfillCommand(merged);
+  const [subject, ...others] = selectors.map(storedSubject);
+  const [from, to] = [dates[0], dates.at(-1)];
+  if (!subject || !from || !to) return { words, action: undefined };
+  const exclude = excluded.length > 0 ? excluded : undefined;
+  return { words, action: { kind: 'backfill', subject, others, with: 'downstream', exclude, from, to } };
+}
+
+/** A merged run stores each schedule's owner as `group:name+` or `id+`. */
+function storedSubject(selector: string): Subject {
+  const name = selector.slice(0, -1);
+  return name.startsWith('group:') ? toUnit(name) : { kind: 'transform', name };
 }
 
 function actionOf(command: RemedyCommand): Action | undefined {

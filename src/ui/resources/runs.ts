@@ -10,7 +10,6 @@ import { describeConsumption, describeIntervention } from '../../explain/record-
 import { endedUnseen } from '../../gates/worked.ts';
 import { toUnit } from '../../manifest/graph.ts';
 import { describeMerge, describeMissed } from '../../run/alerts/notices.ts';
-import { backfillCommand } from '../../run/backfill.ts';
 import { describeInterval, intervalOfDay } from '../../schedule/interval.ts';
 import { isFiltered, parseRunQuery, RUN_ID, type RunQuery } from '../data/run-query.ts';
 import type {
@@ -22,7 +21,7 @@ import type {
   RunSummary,
   RunTransform,
 } from '../data/runs.ts';
-import { offeredRemedy } from './commands.ts';
+import { offeredBackfill, offeredRemedy } from './commands.ts';
 import { type Context, causeOf } from './context.ts';
 
 const PAGE_LENGTH = 50;
@@ -67,12 +66,14 @@ export async function runData(context: Context, id: string): Promise<RunData | u
   const found = reader && RUN_ID.test(id) && (await findRunRecord(reader, now, Number(id)));
   if (!found) return undefined;
   const { overview, record } = found;
+  const step = record.run.settings.backfill?.step;
   return {
     ...summaryOf(overview),
     now,
     gitCommit: record.run.git_commit,
     startedBy: record.run.settings.started_by,
     merge: mergeOf(record.run),
+    step: step && describeInterval(step, timezone),
     interventions: record.interventions.map((intervention) => interventionOf(intervention, context)),
     obstacles: (await obstaclesOf(reader, record)).map((obstacle) => obstacleOf(obstacle, context)),
     transforms: transformsOf(context, record),
@@ -121,7 +122,7 @@ export function mergeOf(run: Run): RunData['merge'] {
   const text = describeMerge(run, () => '');
   if (!merged || !text) return undefined;
   const passesOver = merged.dates.length > 0 && !merged.covered;
-  return { text, backfill: passesOver ? backfillCommand(merged) : undefined };
+  return { text, backfill: passesOver ? offeredBackfill(merged) : undefined };
 }
 
 function obstacleOf({ stopped, cause, remedies }: Obstacle, context: Context): ObstacleData {

@@ -108,18 +108,13 @@ function EarlierRun({ id }: { id: number }) {
   );
 }
 
-/** The steps of a backfill may all be of one date. */
-function stepOf({ kind, transforms }: RunData): string | undefined {
-  return kind === 'backfill' ? transforms.find(({ interval }) => interval)?.interval : undefined;
-}
-
 function RunLine({ id, run }: { id: number; run: RunData | undefined }) {
   return (
     <p class="counts">
       <RunLink run={id} />
       {run && (
         <>
-          <span class="muted">for {stepOf(run) ?? run.date}</span>
+          <span class="muted">for {run.step ?? run.date}</span>
           <RunStatus run={run} />
         </>
       )}

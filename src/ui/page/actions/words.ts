@@ -1,3 +1,4 @@
+import { listed } from '../../../diagnostics/words.ts';
 import type { Action } from '../../data/actions.ts';
 import { describeUnit } from '../units.ts';
 
@@ -19,5 +20,6 @@ export function verbOf({ kind }: Action): string {
 export function headingOf(action: Action): string {
   if ('run' in action) return `${VERBS[action.kind]} run ${action.run}`;
   const together = action.kind === 'run' && action.with ? ` with its ${action.with}` : '';
-  return `${VERBS[action.kind]} ${describeUnit(action.subject)}${together}`;
+  const others = ('others' in action && action.others) || [];
+  return `${VERBS[action.kind]} ${listed([action.subject, ...others].map(describeUnit), 3)}${together}`;
 }

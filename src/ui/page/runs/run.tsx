@@ -74,12 +74,13 @@ function Run({ run }: { run: RunData }) {
           </Fact>
         )}
         <Fact name="run date">{run.date}</Fact>
+        {run.step && <Fact name="step">{run.step}</Fact>}
         {run.gitCommit && <Commit hash={run.gitCommit} />}
       </p>
       {run.merge && (
         <div class="card edged skipped">
           <p>{run.merge.text.replace(/^run/, 'Run')}</p>
-          {run.merge.backfill && <Command words={run.merge.backfill} />}
+          {run.merge.backfill && <Command {...run.merge.backfill} />}
         </div>
       )}
       <Obstacles obstacles={run.obstacles} />

@@ -55,7 +55,7 @@ export function Outcome({ outcome, week }: { outcome: OutcomeData; week: WeekDat
           <Prose text={text} />
         </p>
       )}
-      {command && <Command words={command} />}
+      {command && <Command {...command} />}
       {pauses && <PauseList pauses={pauses} />}
     </li>
   );
