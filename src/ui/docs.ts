@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import type { Context } from '../app/context.ts';
 import type { Project } from '../app/project/project.ts';
+import { assignmentsIn } from '../app/project/vars.ts';
 import { type Count, countOf } from '../app/requests.ts';
 import { Failure, messageOf, Unavailable, UsageError } from '../diagnostics/failure.ts';
 import { pageHtml } from './html.ts';
@@ -22,6 +23,8 @@ export async function writeDocs(project: Project, request: DocsRequest, context:
   const runs = countOf('--runs', request.runs, 0) ?? DEFAULT_RUNS;
   const resources = new PageResources(project, context);
   const { compiles, diagnostics } = resources.snapshot();
+  // The file may be published, which is too much to stake on a guess at what is secret.
+  project.hideVars(assignmentsIn(project.options.var));
   const file = outputFile(project, request.output);
   const [analysed, rest] = await Promise.all([
     resources.analysed(request.columns !== false),

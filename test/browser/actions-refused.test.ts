@@ -199,6 +199,6 @@ test('a copied command keeps the variables, but for a secret, and a dropped requ
   await page.goto(`${url}#/groups/misc`);
   await expectText(page.getByRole('main')).toContain('This could not be loaded');
   await expectText(section(page, 'Run it').locator('code')).toBe(
-    `etlcraft run -s group:misc --var 'region=north east' --var "api_key=\${API_KEY:?}" --var "feed=\${FEED:?}"`,
+    `etlcraft run -s group:misc --var 'region=north east' --var "api_key=\${VAR_API_KEY:?}" --var "feed=\${VAR_FEED:?}"`,
   );
 });

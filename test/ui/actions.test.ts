@@ -268,6 +268,18 @@ test('retry repeats what failed, or else what is selected', async () => {
   });
 });
 
+test('a retry does not take a table back to an older date unless its preview said so', async () => {
+  const made = shop({ 'transforms/g/a.sql': "select '{{ run_date }}' as day" });
+  await made.cli('run -s g.a --date 2026-01-01');
+  const page = await withActions(made);
+  const retry = { kind: 'retry', run: 1, select: ['g.a'] };
+  const confirmation = await page.confirmation(retry);
+  await made.cli('run -s g.a --date 2026-01-02');
+  expect(await page.post(START_PATH, confirmation)).toMatchObject({ refusal: { kind: 'changed' } });
+  expect(await made.query('from a')).toEqual([['2026-01-02']]);
+  expect((await page.preview(retry)).notes[0].message).toContain('back to 2026-01-01');
+});
+
 test('backfill refuses as its command does, and says where it stopped', async () => {
   const made = shop({
     'transforms/g/log.sql': `create table if not exists log (day text);
@@ -286,6 +298,16 @@ test('backfill refuses as its command does, and says where it stopped', async ()
   expect((await page.preview({ kind: 'retry', run: 2 })).notes[0].help).toContain('--from 2026-01-03');
   expect(await made.query('from log')).toEqual([['2026-01-01']]);
   expect(await made.json('history --run 2')).toMatchObject({ started_by: 'Ada via the page' });
+});
+
+test("a retry does not show readers a secret variable of someone else's backfill", async () => {
+  const made = shop({ 'transforms/g/a.sql': "select error('no rows') as n" });
+  await made.cli('backfill -s g.a --from 2026-01-01 --to 2026-01-02 --var api_key=hunter22 region=emea');
+  const page = await withActions(made);
+  const retry = { kind: 'retry', run: 1 };
+  for (const { notes } of [await page.preview(retry), await page.perform(retry)])
+    expect(notes.at(-1).help).toContain('api_key=*** region=emea');
+  expect((await made.cli('retry 1')).stderr).toContain('api_key=hunter22');
 });
 
 test('pause and resume show what stops with it', async () => {

@@ -20,6 +20,27 @@ test('the file holds what the server gives', async () => {
   expect(inFile('transform', 'run_1st.orders').why).toEqual((await data('transform', 'run_1st.orders')).why);
 });
 
+test('the file holds no value of --var, and the server none that looks secret', async () => {
+  const shop = project({
+    'transforms/a.sql': 'select 1 as {{ vars.user }}, 2 as {{ vars.codes.[1] }}',
+    'transforms/b.sql': 'select {{ vars.api_key }} from a',
+  });
+  const vars = ['--var', 'user=lovelace', 'api_key=hunter22', 'codes=[north,south]'];
+  await shop.cli(['run', ...vars]);
+  expect((await shop.spawn(['docs', ...vars]).done).status).toBe(0);
+  const html = shop.read('.etlcraft/docs.html');
+  const inFile = resourcesIn(html);
+  expect(inFile('analysis').diagnostics[0].message).toContain('***');
+  expect(html.match(/lovelace|hunter22|south/g)).toBeNull();
+  // `$USER` would be set already, to something else.
+  expect(inFile('project').commandOptions.special.run).toContain(`--var "user=\${VAR_USER:?}"`);
+
+  const { data } = await serve(shop, ...vars);
+  expect((await data('project')).commandOptions.special.run).toContain('--var user=lovelace');
+  const { because } = (await data('run', '1')).transforms.find(({ status }) => status === 'failed');
+  expect(because).toContain('"***"');
+});
+
 test('--output makes its folder, and --runs keeps the latest', async () => {
   const shop = await brokenShop();
   const { json } = await shop.spawn('docs --output site/index.html --runs 1 --format json').done;

@@ -15,13 +15,14 @@ import { Graph } from '../../manifest/graph.ts';
 import { withSecretsOf } from '../../manifest/secrets.ts';
 import type { Manifest, Setup, Target, Vars } from '../../manifest/types.ts';
 import { assertSameTables } from '../../prepare/saved-templates.ts';
+import { secretsOf } from '../../run/commands/secrets.ts';
 import type { RuntimeOptions } from '../../run/options.ts';
 import type { Clock } from '../../schedule/clock.ts';
 import { type Env, recording } from '../../template/index.ts';
 import type { Context } from '../context.ts';
 import type { SharedRuntimes } from '../shared-runtimes.ts';
 import { defaultEnvironment, inEnvironment } from './environment.ts';
-import { parseVars } from './vars.ts';
+import { type Assignment, isSecretVar, parseVars, spellingsOf } from './vars.ts';
 
 /** All that a use case knows of the process around it. */
 export interface Host extends Pick<RuntimeOptions, 'onStep'> {
@@ -140,6 +141,18 @@ export class Project {
   actor(note?: string): Actor {
     const user = this.env.USER ?? this.env.USERNAME ?? 'someone';
     return { actor: this.host.actor ?? `${user}@${hostname()}`, note };
+  }
+
+  /** Those that look like secrets. Without a manifest, less is known of the environment's. */
+  secretVars(assignments: Assignment[], manifest: Manifest | undefined): Assignment[] {
+    if (assignments.length === 0) return [];
+    const secrets = new Set([...this.envValues, ...(manifest ? secretsOf(manifest, this.env) : [])]);
+    return assignments.filter((assignment) => isSecretVar(assignment, secrets));
+  }
+
+  /** From now on, `hideEnv` masks their values too. */
+  hideVars(assignments: Assignment[]): void {
+    for (const value of assignments.flatMap(spellingsOf)) this.envValues.add(value);
   }
 
   /** In memory. */

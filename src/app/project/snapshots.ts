@@ -9,6 +9,7 @@ import { envValuesInSchemas, envValuesInTemplates } from '../../prepare/saved-te
 import type { Deployed } from '../../run/scheduler/round.ts';
 import type { Context } from '../context.ts';
 import type { Project } from './project.ts';
+import { assignmentsIn } from './vars.ts';
 
 /** The project as its files stood at one moment. */
 export interface Snapshot {
@@ -29,6 +30,8 @@ export function snapshotsOf(project: Project, context: Context): () => Snapshot 
   const snapshotOf = (version: string, { manifest, diagnostics }: Compiled, lastGood?: Graph): Snapshot => {
     const graph = manifest ? new Graph(manifest) : lastGood;
     const compiles = manifest !== undefined;
+    // An error, a loader's output or a suggested command can quote a variable.
+    project.hideVars(project.secretVars(assignmentsIn(project.options.var), manifest));
     return { version, compiles, diagnostics, deployed: graph && { graph, checkout, compiles } };
   };
   let snapshot = snapshotOf(stamp(), compileOrRead(project, context));

@@ -17,6 +17,7 @@ import { notifyOf } from '../notify.ts';
 import type { Project } from '../project/project.ts';
 import { confirmWrite } from '../project/protected.ts';
 import { selectNodes } from '../project/selection.ts';
+import { assignmentsIn } from '../project/vars.ts';
 import type { Proposal } from '../proposal.ts';
 import { type Count, runIdOf } from '../requests.ts';
 import { whileAttended } from '../runtime.ts';
@@ -43,7 +44,8 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
       const { run } = report;
       assertReopenable(run, (words) => project.command(words));
       const { graph, vars, again } = await planRetry(project, report, request, context);
-      context.approve?.(retryProposal(graph, run, again, request));
+      const outdated = await runtime.store.read((reader) => superseded(reader, graph, run, again));
+      context.approve?.(retryProposal(graph, run, again, outdated, request));
       const rest = await runtime.store.read((reader) => restOfBackfill(reader, run));
       const resultOf = (ended: RunReport) => {
         const result = runResult(ended, setup);
@@ -55,7 +57,6 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
         return { ...result, details: { ...result.details, wasReopened, exitStatus, restOfBackfill: rest } };
       };
       if (again.length === 0) return resultOf(report);
-      const outdated = await runtime.store.read((reader) => superseded(reader, graph, run, again));
       const isSelected = request.select !== undefined;
       if (outdated.length > 0) guardNewerTables(project, run, outdated, isSelected, context);
       await runtime.connections.probe(stop.stopping);
@@ -123,19 +124,28 @@ export async function proposeRetry(
       );
     }
     warnOfRestOfBackfill(project, run.run_date, await restOfBackfill(reader, run), context);
-    return retryProposal(graph, run, again, request);
+    return retryProposal(graph, run, again, outdated, request);
   });
 }
 
 async function planRetry(project: Project, report: RunReport, request: RetryRequest, context: Context) {
   const vars = { ...report.run.settings.vars, ...project.vars };
   const graph = project.load(context, vars);
+  // The command for the rest of a backfill has the variables that someone else may have typed.
+  project.hideVars(project.secretVars(assignmentsIn(report.run.settings.backfill?.flags), graph.manifest));
   const isAsked =
     request.run !== undefined || request.select !== undefined || report.run.status !== 'success';
   return { graph, vars, again: isAsked ? await toRepeat(project, graph, report, request, context) : [] };
 }
 
-function retryProposal(graph: Graph, run: Run, again: UnitRun[], request: RetryRequest): Proposal {
+/** `outdated` are those that it would take back from a later date. */
+function retryProposal(
+  graph: Graph,
+  run: Run,
+  again: UnitRun[],
+  outdated: string[],
+  request: RetryRequest,
+): Proposal {
   const how = asFullRefresh(request.fullRefresh ?? run.settings.full_refresh);
   const statuses = new Map(again.map(({ name, status }) => [name, status]));
   const ids = inOrder(again.flatMap(({ name }) => graph.find(name) ?? [])).map(({ id }) => id);
@@ -144,7 +154,7 @@ function retryProposal(graph: Graph, run: Run, again: UnitRun[], request: RetryR
     setup: graph.manifest,
     graph,
     transforms: ids.map((id) => ({ id, detail: statuses.get(id) })),
-    basis: [run.reopenings, ids],
+    basis: [run.reopenings, ids, outdated],
   };
 }
 

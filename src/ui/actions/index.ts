@@ -11,7 +11,6 @@ import type {
   Started,
   StartRequest,
 } from '../data/actions.ts';
-import { secretVars } from '../resources/commands.ts';
 import { ActionExecution, type Terminal } from './execution.ts';
 import { previewOf } from './preview.ts';
 import { ActionRefused } from './refusal.ts';
@@ -90,9 +89,7 @@ export class Actions {
   #projectFor(person: Pick<Host, 'actor' | 'ask'>): Project {
     const { host, options, envValues } = this.#project;
     const project = new Project({ ...host, ...person, runtimes: this.#runtimes }, options);
-    // A backfill that stops quotes its command line, with the variables.
-    const secrets = [...envValues, ...secretVars(this.#project, this.#graph()?.manifest)];
-    for (const value of secrets) project.envValues.add(value);
+    for (const value of envValues) project.envValues.add(value);
     return project;
   }
 }

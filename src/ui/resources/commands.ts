@@ -1,13 +1,12 @@
 import { relative } from 'node:path';
 import type { Project } from '../../app/project/project.ts';
+import { type Assignment, assignmentsIn } from '../../app/project/vars.ts';
 import type { RunSettings } from '../../audit/schema/records.ts';
-import { redact } from '../../diagnostics/redact.ts';
 import { shellWord } from '../../diagnostics/words.ts';
 import { commandWords, type Remedy, type RemedyCommand } from '../../explain/remedies.ts';
 import { toUnit, type Unit } from '../../manifest/graph.ts';
 import type { Manifest } from '../../manifest/types.ts';
 import { backfillCommand } from '../../run/backfill.ts';
-import { looksSecret, secretsOf } from '../../run/commands/secrets.ts';
 import type { Action, OfferedCommand, Subject } from '../data/actions.ts';
 import type { CommandOptions } from '../data/project.ts';
 import type { WhyData } from '../data/unit.ts';
@@ -30,7 +29,7 @@ export function commandOptions(
   const target = flag('--target', options.target);
   const saved = flag('--manifest', manifestPath && relative(root, manifestPath));
   const usual = target + flag('-e', options.environment) + saved;
-  const vars = varFlags(project, manifest);
+  const vars = varFlags(project, manifest, served);
   const rendering = usual + vars;
   return {
     usual,
@@ -55,33 +54,23 @@ function serveFlags({ port, host, allowHost = [], actions }: Served): string {
   return flag('--port', String(port)) + flag('--host', host) + names + (actions ? ' --actions' : '');
 }
 
-function varFlags(project: Project, manifest: Manifest | undefined): string {
-  const flags = givenVars(project, manifest).map(({ name, value, isSecret }) =>
-    // A shell refuses this until the variable is set, where `***` would be taken for the value.
-    isSecret ? ` --var "${name}=\${${shellVariable(name)}:?}"` : flag('--var', `${name}=${value}`),
-  );
-  return flags.join('');
+function varFlags(project: Project, manifest: Manifest | undefined, served: Served | undefined): string {
+  const given = assignmentsIn(project.options.var);
+  // A file may be published. And until the project compiles, there is no telling which values are secrets.
+  const withheld = served && manifest ? project.secretVars(given, manifest) : given;
+  return given
+    .map((each) =>
+      withheld.includes(each) ? placeholderFor(each) : flag('--var', `${each.name}=${each.text}`),
+    )
+    .join('');
 }
 
-/** The values of `--var` that a reader of the page must not see. */
-export function secretVars(project: Project, manifest: Manifest | undefined): string[] {
-  return givenVars(project, manifest).flatMap(({ value, isSecret }) => (isSecret ? value : []));
-}
-
-function givenVars({ options, env, envValues }: Project, manifest: Manifest | undefined) {
-  if (!options.var) return [];
-  const secrets = new Set([...envValues, ...(manifest ? secretsOf(manifest, env) : [])]);
-  return options.var.map((assignment) => {
-    const [name = ''] = assignment.split('=');
-    const value = assignment.slice(name.length + 1);
-    // Until the project compiles, there is no telling which of the environment's values are secrets.
-    const isSecret = !manifest || looksSecret(shellVariable(name), value) || redact(value, secrets) !== value;
-    return { name, value, isSecret };
-  });
-}
-
-function shellVariable(name: string): string {
-  return name.toUpperCase().replaceAll('-', '_').replace(/^\d/, '_$&');
+/**
+ * A shell refuses this until the variable is set, where `***` would be taken for the value. Without the prefix,
+ * `user` or `path` would get a value that every shell has.
+ */
+function placeholderFor({ name }: Assignment): string {
+  return ` --var "${name}=\${VAR_${name.toUpperCase().replaceAll('-', '_')}:?}"`;
 }
 
 export function offeredRemedy({ advice, commands }: Remedy): WhyData['remedies'][number] {
