@@ -1,7 +1,8 @@
-import { lastRunOf } from '../audit/queries/history/last-runs.ts';
+import { lastRunsOf } from '../audit/queries/history/last-runs.ts';
 import { type MissedTicks, missedTicks, storedSchedules } from '../audit/queries/scheduling/ticks.ts';
 import type { UnitRun } from '../audit/schema/records.ts';
 import type { Reader } from '../audit/store.ts';
+import type { Unit } from '../manifest/graph.ts';
 import { DAY } from '../schedule/time.ts';
 import type { Timetable } from '../schedule/timetable.ts';
 import { type Here, type Problem, problemsOf } from './problems.ts';
@@ -39,12 +40,15 @@ export async function projectStatus(
 ): Promise<ProjectStatus> {
   const { graph } = timetable;
   const groups: GroupStatus[] = [];
+  const units = [...graph.groups.keys()].map((name): Unit => ({ kind: 'group', name }));
+  const lastRuns = reader ? await lastRunsOf(reader, units) : [];
+  const lastRunByGroup = new Map(lastRuns.map((share) => [share.name, share]));
   const nextTicks = nextTicksOfGroups(timetable, now);
   for (const name of graph.groups.keys()) {
     const members = graph.members(name);
     groups.push({
       name,
-      lastRun: reader && (await lastRunOf(reader, { kind: 'group', name })),
+      lastRun: lastRunByGroup.get(name),
       nextTick: nextTicks.get(name),
       paused: members.filter((node) => timetable.isPaused(node)).map(({ id }) => id),
     });

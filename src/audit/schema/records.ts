@@ -70,8 +70,11 @@ export function toRun(row: Selectable<Tables['runs']>): Run {
 }
 
 export function toUnitRun(row: Tables['unit_runs']): UnitRun {
+  // A spread here would make each of thousands of rows many times slower.
+  const { kind, name } = toUnit(row.unit);
   return {
-    ...toUnit(row.unit),
+    kind,
+    name,
     run: row.run,
     revision: row.revision,
     status: row.status,
