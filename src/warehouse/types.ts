@@ -159,7 +159,7 @@ export interface Job extends Surroundings {
   onStep?: (step: 'executed' | 'marked' | 'committed') => void | Promise<void>;
 }
 
-/** How far one transform has filled a table. Later releases must read it; docs/engines.md describes it. */
+/** How far one transform has filled a table. Later releases must read it; docs/warehouse-records.md describes it. */
 export interface LastEnd {
   /** Of its last interval, in epoch milliseconds. Null if it has had none, as when a backfill made the table. */
   end: number | null;

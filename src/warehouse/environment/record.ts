@@ -1,4 +1,4 @@
-// What an environment keeps about itself. Later releases must open this table; docs/engines.md describes it.
+// What an environment keeps about itself. Later releases must open this table; docs/warehouse-records.md describes it.
 import { randomBytes } from 'node:crypto';
 import { quoteLiteral } from '../../sql/index.ts';
 import type { Session } from '../session.ts';

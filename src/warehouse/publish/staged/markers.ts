@@ -30,7 +30,7 @@ export type LogEntry =
 
 export const FENCED: Decision = { state: 'fenced', row_count: null };
 
-/** An attempt's markers. docs/engines.md describes their names and format. The `verdict` holds the decision. */
+/** An attempt's markers. docs/warehouse-records.md describes their names and format. The `verdict` holds the decision. */
 export class Markers {
   readonly #session: StagedSession;
   readonly #marker: Marker;

@@ -4,7 +4,7 @@ import type { Session } from '../../session.ts';
 import type { LastEnds } from '../../types.ts';
 import type { LastEndsStore } from '../last-ends.ts';
 
-/** Later releases must open this table; docs/engines.md describes it. */
+/** Later releases must open this table; docs/warehouse-records.md describes it. */
 const COLUMNS = `table_name varchar, transform varchar, last_end bigint, had_rows boolean not null,
   inherited boolean not null, primary key (table_name, transform)`;
 

@@ -5,7 +5,7 @@ import { createOwnTable, type Schemas } from '../../schemas.ts';
 import type { Session } from '../../session.ts';
 import type { Marker, Settlement } from '../../types.ts';
 
-/** Later releases must open this table; docs/engines.md describes it. The key is what fences an attempt. */
+/** Later releases must open this table; docs/warehouse-records.md describes it. The key is what fences an attempt. */
 const MARKER_COLUMNS = `store varchar, attempt varchar, state varchar not null, row_count bigint,
   written_at bigint not null, primary key (store, attempt)`;
 
