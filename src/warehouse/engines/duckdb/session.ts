@@ -28,10 +28,12 @@ import { settingsOf } from './settings.ts';
 
 const TYPES_OF_NULL = ['INTEGER', '"NULL"'];
 
+const OWN_SCHEMAS = 'duckdb_schemas() where database_name = current_database()';
+
 const SPELLING: Spelling = {
   ...COMMON_SPELLING,
-  findSchema: (literal) => `${COMMON_SPELLING.findSchema(literal)} and catalog_name = current_database()`,
-  listSchemas: 'select lower(schema_name) from duckdb_schemas() where database_name = current_database()',
+  findSchema: (literal) => `select 1 from ${OWN_SCHEMAS} and lower(schema_name) = lower(${literal})`,
+  listSchemas: `select lower(schema_name) from ${OWN_SCHEMAS}`,
   epochMicroseconds: (value) => `epoch_us(${value})`,
 };
 

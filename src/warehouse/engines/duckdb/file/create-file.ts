@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
-import { copyFile, link, mkdir, rm } from 'node:fs/promises';
+import { copyFile, link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { Unavailable } from '../../../../diagnostics/failure.ts';
@@ -8,6 +8,9 @@ import { duckDbMessage } from '../errors.ts';
 
 /** In DuckDB 2's own format, no loader or BI tool that is built on DuckDB 1 could open the file. */
 const STORAGE_VERSION = 'v1.2.0';
+
+/** Every empty file of that version has the same bytes. Writing them again spares starting DuckDB twice. */
+let emptyFile: Buffer | undefined;
 
 /**
  * Puts an empty database in place in one step, if the file is missing. DuckDB creates a file before it locks
@@ -18,8 +21,7 @@ export async function createFile(path: string, storageVersion = STORAGE_VERSION)
   await mkdir(dirname(path), { recursive: true });
   const draft = join(dirname(path), `.etlcraft-${randomUUID()}.duckdb`);
   try {
-    const settings = { threads: '1', storage_compatibility_version: storageVersion };
-    (await DuckDBInstance.create(draft, settings).catch(explainVersion)).closeSync();
+    await writeEmptyFile(draft, storageVersion);
     // Some disks have no links. Both ways fail if another process was first.
     await link(draft, path)
       .catch(() => copyFile(draft, path, constants.COPYFILE_EXCL))
@@ -29,6 +31,14 @@ export async function createFile(path: string, storageVersion = STORAGE_VERSION)
   } finally {
     await rm(draft, { force: true });
   }
+}
+
+async function writeEmptyFile(path: string, storageVersion: string): Promise<void> {
+  const isDefault = storageVersion === STORAGE_VERSION;
+  if (isDefault && emptyFile) return writeFile(path, emptyFile, { flush: true });
+  const settings = { threads: '1', storage_compatibility_version: storageVersion };
+  (await DuckDBInstance.create(path, settings).catch(explainVersion)).closeSync();
+  if (isDefault) emptyFile = await readFile(path);
 }
 
 function explainVersion(cause: unknown): never {
