@@ -3,8 +3,8 @@ import { EXIT, exitStatusOfFailure } from '../app/exit-status.ts';
 import { diagnosticsOf } from '../app/project/project.ts';
 import { Failure, UsageError } from '../diagnostics/failure.ts';
 import { Cli, type GlobalOptions } from './cli.ts';
-import type { CommandSpec } from './command-list.ts';
 import type { Io } from './io.ts';
+import { type CommandSpec, formatsOf } from './tasks/spec.ts';
 
 /** Runs a parsed command, and turns expected failures into messages and exit statuses. */
 export async function dispatch(
@@ -15,7 +15,7 @@ export async function dispatch(
 ): Promise<number> {
   const cli = new Cli(io, options);
   try {
-    const formats = ['text', 'json', ...(spec.formats ?? [])];
+    const formats = formatsOf(spec);
     if (!formats.includes(cli.format)) {
       throw new UsageError(
         `this command has no format \`${cli.format}\``,

@@ -1,45 +1,25 @@
-import { Command, CommanderError } from 'commander';
-import metadata from '../../package.json' with { type: 'json' };
+import { CommanderError, type OutputConfiguration } from 'commander';
 import { EXIT } from '../app/exit-status.ts';
 import { oneLine } from '../app/text/escape.ts';
 import { escapeControls } from '../diagnostics/controls.ts';
-import { COMMANDS, type CommandSpec } from './command-list.ts';
 import { hintForDbtHabit } from './dbt-habits.ts';
 import type { Io } from './io.ts';
+import { createProgram } from './program.ts';
 
 const BEFORE_SUGGESTION = /\n(?=\(Did you mean|$)/;
 
 /** Runs one command line and gives its exit status. Only bugs throw. */
 export async function main(argv: string[], io: Io): Promise<number> {
   let status: number = EXIT.done;
-  const program = new Command('etlcraft')
-    .description('Compile a folder of plain SQL into a graph, then run it on schedule.')
-    .version(metadata.version)
-    .option('--project-dir <dir>', 'the project, or a folder inside it (default: the current folder)')
-    .option('-t, --target <name>', 'a target of etlcraft.yml (default: its default_target)')
-    .option(
-      '-e, --environment <name>',
-      "work in a private layer over the target (default: the target's environment)",
-    )
-    .option('--format <format>', 'text or json', 'text')
-    .configureHelp({ showGlobalOptions: true })
-    .configureOutput({
-      writeOut: (text) => io.stdout.write(text),
-      writeErr: (text) => io.stderr.write(text),
-      outputError: (text, write) => write(refusalText(text)),
-    })
-    .showHelpAfterError('(add --help for usage)')
-    .helpCommand(false)
-    .exitOverride();
-  for (const [heading, specs] of Object.entries(COMMANDS)) {
-    program.commandsGroup(heading);
-    for (const spec of specs) {
-      declare(program, spec).action(async function (this: Command) {
-        const { dispatch } = await import('./dispatch.ts');
-        status = await dispatch(spec, io, this.optsWithGlobals(), this.processedArgs);
-      });
-    }
-  }
+  const output: OutputConfiguration = {
+    writeOut: (text) => io.stdout.write(text),
+    writeErr: (text) => io.stderr.write(text),
+    outputError: (text, write) => write(refusalText(text)),
+  };
+  const program = createProgram(output, async (spec, parsed) => {
+    const { dispatch } = await import('./dispatch.ts');
+    status = await dispatch(spec, io, parsed.optsWithGlobals(), parsed.processedArgs);
+  });
   try {
     await program.parseAsync(argv, { from: 'user' });
   } catch (cause) {
@@ -62,12 +42,4 @@ function refusalText(text: string): string {
   const lines = text.split(BEFORE_SUGGESTION).map(oneLine);
   const hint = hintForDbtHabit(text);
   return hint ? `${lines[0]}\n  help: ${hint}\n` : lines.join('\n');
-}
-
-function declare(program: Command, spec: CommandSpec): Command {
-  const command = program.command(spec.usage).description(spec.description);
-  for (const option of spec.options ?? []) command.addOption(option);
-  if (spec.formats)
-    command.addHelpText('after', `\nThis command also prints --format ${spec.formats.join(', ')}.`);
-  return command;
 }
