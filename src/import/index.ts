@@ -7,10 +7,11 @@ import { verify } from './verify.ts';
 import { checkOutput, filesOf, inOutput, writeFiles } from './write.ts';
 
 /** Writes the project, and says what became of each part. All paths are absolute. */
-export function importDbtProject(dir: string, output: string, manifests: ManifestFiles) {
+export function importDbtProject(dir: string, output: string, manifests: ManifestFiles, gitignore: string) {
   checkOutput(dir, output);
   const dbt = readDbtProject(dir, manifests);
   const draft: Draft = { project: {}, transforms: new Map(), files: new Map(), entries: [] };
+  draft.files.set('.gitignore', gitignore);
   importProject(dbt, draft);
   importModels(dbt, draft);
   importSettings(dbt, draft);

@@ -14,8 +14,6 @@ import { Failure, messageOf, UsageError } from '../diagnostics/failure.ts';
 import type { Draft } from './draft.ts';
 import { yamlText } from './yaml-text.ts';
 
-const IGNORED = '.etlcraft/\n*.duckdb\n*.duckdb.wal\n*.duckdb.lent\n';
-
 function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
@@ -57,11 +55,7 @@ export function inOutput<T>(output: string, work: () => T): T {
 }
 
 export function filesOf(draft: Draft): Draft['files'] {
-  const files: Draft['files'] = new Map([
-    ['etlcraft.yml', { yaml: draft.project }],
-    ['.gitignore', IGNORED],
-    ...draft.files,
-  ]);
+  const files: Draft['files'] = new Map([['etlcraft.yml', { yaml: draft.project }], ...draft.files]);
   for (const { path, sql, yaml } of draft.transforms.values()) {
     if (sql !== undefined) files.set(`${path}.sql`, `${sql}\n`);
     if (Object.keys(yaml).length > 0) files.set(`${path}.yml`, { yaml });

@@ -149,6 +149,11 @@ test("the report has every model, what is frozen or left out, and dbt's links", 
   expect(report).toMatchObject({ compiles: true, links: { added: 0, only_here: 0 } });
 });
 
+test('git is told to ignore what it does in the template', async () => {
+  const { bakery } = await imported();
+  expect(bakery.read('.gitignore')).toBe(readFileSync('project-template/_gitignore', 'utf8'));
+});
+
 test("neither the profile's secret nor a value of env_var is written, and comments and layout stay", async () => {
   const { bakery, report } = await imported();
   expect(fixture('recorded/manifest.json')).toMatch(/salt-from-the-environment/);

@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { UsageError } from '../../diagnostics/failure.ts';
 import { importDbtProject } from '../../import/index.ts';
 import type { Project } from '../project/project.ts';
+import { pathInTemplate } from './template.ts';
 
 interface ImportRequest {
   tool: string;
@@ -21,8 +23,15 @@ export function importProject(project: Project, request: ImportRequest) {
     );
   }
   const resolve = (file: string | undefined) => (file === undefined ? undefined : project.resolve(file));
-  return importDbtProject(project.resolve(request.dir), project.resolve(request.output), {
+  const manifests = {
     manifest: resolve(request.dbtManifest),
     fullRefreshManifest: resolve(request.fullRefreshManifest),
-  });
+  };
+  const gitignore = readFileSync(pathInTemplate('.gitignore'), 'utf8');
+  return importDbtProject(
+    project.resolve(request.dir),
+    project.resolve(request.output),
+    manifests,
+    gitignore,
+  );
 }

@@ -1,25 +1,12 @@
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { PROJECT_FILES, ProjectFiles, SQL_EXTENSION } from '../../compile/load/files.ts';
 import { messageOf, UsageError } from '../../diagnostics/failure.ts';
 import type { Dialect } from '../../sql/index.ts';
 import { Project } from '../project/project.ts';
 import { planAdoption } from './adopt/plan.ts';
 import { projectFileOf } from './adopt/project-file.ts';
-
-const TEMPLATE = join(
-  dirname(createRequire(import.meta.url).resolve('etlcraft/package.json')),
-  'project-template',
-);
+import { copyTemplate, templateFiles } from './template.ts';
 
 const TEMPLATE_DIALECT: Dialect = 'duckdb';
 
@@ -73,24 +60,4 @@ function writingIn<T>(folder: string, write: () => T): T {
       'Name a folder that you may write to.',
     );
   }
-}
-
-/** By the names that they get in a project: npm does not ship a file named .gitignore. */
-function templateFiles(): string[] {
-  // These are left over if someone ran the template where it lies.
-  const isLeftOver = (file: string) => /^\.etlcraft|^data\b|\.duckdb/.test(file);
-  return readdirSync(TEMPLATE, { recursive: true, encoding: 'utf8' })
-    .filter((file) => !isLeftOver(file) && statSync(join(TEMPLATE, file)).isFile())
-    .map((file) => (file === '_gitignore' ? '.gitignore' : file))
-    .sort();
-}
-
-function copyTemplate(folder: string, kept: string[]): string[] {
-  const created = templateFiles().filter((file) => !kept.includes(file));
-  for (const file of created) {
-    const original = join(TEMPLATE, file === '.gitignore' ? '_gitignore' : file);
-    mkdirSync(dirname(join(folder, file)), { recursive: true });
-    copyFileSync(original, join(folder, file), constants.COPYFILE_EXCL);
-  }
-  return created;
 }
