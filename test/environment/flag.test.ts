@@ -92,4 +92,16 @@ test('nothing is late or due in an environment', async () => {
   await project.cli('run -e alice');
   project.clock.set('2026-01-07 12:00');
   expect(await project.json('status -e alice')).toMatchObject({ ok: true, groups: [{ next_tick: null }] });
+  expect((await project.cli('status -e alice')).stdout).not.toContain('next tick');
+  expect((await project.cli('status')).stdout).toContain('next tick');
 });
+
+test.each(['-e=', '-e=alice', '-e --dry-run'])(
+  '`%s` names no environment, and builds nothing',
+  async (flag) => {
+    const project = await pipeline({ transforms: { 'g.a': {} } });
+    const { status, stderr } = await project.cli(`run ${flag}`);
+    expect([status, stderr]).toEqual([2, expect.stringContaining('as in -e alice')]);
+    expect(await schemasOf(project)).toEqual([]);
+  },
+);

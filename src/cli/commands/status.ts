@@ -33,17 +33,17 @@ function statusLines(
   const { timezone } = graph.manifest;
   const when = (instant: number | undefined) =>
     instant === undefined ? '-' : formatInstant(instant, timezone);
+  // No scheduler works in an environment.
+  const hasTicks = !graph.manifest.environment;
   const rows = groups.map(({ name, lastRun, nextTick, paused }) => [
     name,
     lastRun ? `${paintStatus(lastRun.status, colors)} in run ${lastRun.run}` : 'never',
     when(lastRun?.finishedAt ?? lastRun?.queuedAt),
-    when(nextTick),
+    ...(hasTicks ? [when(nextTick)] : []),
     describePaused(graph, name, paused),
   ]);
-  const lines = [
-    ...table(['group', 'last run', `at (${timezone})`, 'next tick', 'paused'], rows, colors),
-    '',
-  ];
+  const headers = ['group', 'last run', `at (${timezone})`, ...(hasTicks ? ['next tick'] : []), 'paused'];
+  const lines = [...table(headers, rows, colors), ''];
   for (const ticks of missed) lines.push(`${colors.yellow('missed')}: ${describeMissed(ticks, timezone)}`);
   for (const { message, checkedAt } of sources.filter(({ status }) => status === 'warn'))
     lines.push(`${colors.yellow('warn')}: ${message}, as checked on ${when(checkedAt)}`);
@@ -62,7 +62,7 @@ function statusLines(
   if (problems.some(({ source }) => source))
     lines.push(`To check the sources now: ${cli.project.command('freshness')}`);
   if (problems.length === 0) lines.push('Nothing stands failed, and nothing is overdue.');
-  if (unattended && !graph.manifest.environment)
+  if (unattended && hasTicks)
     lines.push(
       'No scheduler has seen these schedules yet. Start `etlcraft scheduler`, or call `etlcraft tick` from cron.',
     );

@@ -105,6 +105,7 @@ function Sources({ sources }: Pick<StatusData, 'sources'>) {
 
 function Groups() {
   const { index, status } = useProject();
+  const hasTicks = !index.outline.environment;
   const paused = new Set(status.paused);
   const pausedTag = (group: string) => {
     const count = index.members(group).filter(({ id }) => paused.has(id)).length;
@@ -117,7 +118,7 @@ function Groups() {
           <tr>
             <th>Group</th>
             <th>Last run</th>
-            <th>Next tick</th>
+            {hasTicks && <th>Next tick</th>}
           </tr>
         </thead>
         <tbody>
@@ -136,7 +137,9 @@ function Groups() {
                   <span class="muted">none</span>
                 )}
               </td>
-              <td>{nextTick === undefined ? <span class="muted">none</span> : <When at={nextTick} />}</td>
+              {hasTicks && (
+                <td>{nextTick === undefined ? <span class="muted">none</span> : <When at={nextTick} />}</td>
+              )}
             </tr>
           ))}
         </tbody>
