@@ -29,6 +29,8 @@ test.each(served)('on %s, a snapshot goes on across a kill, and in an environmen
   expect(await rowsOf('hist')).toHaveLength(2);
   await project.killAt('marked', 'g.hist', 'run');
   expect(await run('06:00', 'run --full-refresh')).toBe(0);
+  project.define('g.hist', { sql: 'select 1 as id, 1 as v' });
+  expect((await project.json('run')).transforms[0].reason).toContain('holds the history of a snapshot');
   expect(await rowsOf('hist')).toHaveLength(3);
   expect((await rowsOf('latest')).map(String)).toEqual(['1,5000000000']);
 });

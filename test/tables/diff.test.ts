@@ -28,7 +28,7 @@ test('diff says what the next run will do to each stored table', async () => {
     'main.added is incremental, and will refuse values that its old types cannot hold',
     'main.strict is never rebuilt, and will refuse its new columns',
     'main.was_plain lacks the columns of this snapshot',
-    'main.is_plain is a snapshot no longer. The next run replaces it, and its history is lost.',
+    'main.is_plain is a snapshot no longer. To save its history, runs will refuse it until you drop or rename the table.',
   ])
     expect(stdout).toContain(sentence);
 });

@@ -54,6 +54,51 @@ test.each(['', ' --full-refresh'])(
   },
 );
 
+const REFUSED = {
+  status: 'failed',
+  reason: expect.stringContaining('main.hist holds the history of a snapshot'),
+};
+
+test('nothing else is built over a snapshot, until its YAML is back', async () => {
+  const project = await started();
+  const { sql } = SNAPSHOT;
+  for (const [transform, command] of [
+    [{ sql }, 'run'],
+    [{ sql, materialize: 'view' }, 'run --full-refresh'],
+    [{ ...SNAPSHOT, materialize: 'incremental', on_schema_change: 'sync' }, 'run'],
+    [{ sql: `create or replace table hist as ${sql}` }, 'run'],
+  ]) {
+    expect(resultOf(await project.define('g.hist', transform).json(command), 'hist')).toMatchObject(REFUSED);
+  }
+  expect(await versions(project)).toEqual(BEFORE);
+  await project.define('g.hist', SNAPSHOT).json('run');
+  expect(await versions(project)).toEqual(AFTER);
+});
+
+test.each([
+  ['moved', { 'transforms/other/hist.sql': SNAPSHOT.sql }],
+  ['renamed', { 'transforms/g/log.sql': SNAPSHOT.sql, 'transforms/g/log.yml': { renamed_from: 'hist' } }],
+])('a snapshot that is %s without its keys is refused until the table makes way', async (_, files) => {
+  const project = await started({ valid_columns: { from: 'Since', to: 'till' } });
+  project.write({ 'transforms/g/hist.sql': null, 'transforms/g/hist.yml': null, ...files });
+  expect((await project.json('run')).transforms).toMatchObject([REFUSED]);
+  await project.query('alter table hist rename to archive');
+  expect((await project.json('run')).transforms).toMatchObject([{ status: 'success', rows: 1 }]);
+});
+
+test('a snapshot is still known after prune, and is forgotten once a table has taken its place', async () => {
+  const project = await started();
+  project.define('g.hist', { sql: 'select *, now() as valid_from, now() as valid_to from src' });
+  await project.json('run');
+  project.clock.set('2026-06-01 00:00');
+  expect((await project.cli('prune --keep 1d')).status).toBe(0);
+  expect(resultOf(await project.json('run'), 'hist')).toMatchObject(REFUSED);
+  expect((await project.json('run -e me')).status).toBe('success');
+  await project.query('drop table hist');
+  expect((await project.json('run')).status).toBe('success');
+  expect((await project.json('run')).status).toBe('success');
+});
+
 test('an updated_at that goes back makes no version, and is told', async () => {
   const sql = "select *, if(v = 'c', date '2025-01-01', date '2025-06-01') as t from src";
   const project = await started({ sql, updated_at: 't', deletes: 'keep' });

@@ -14,7 +14,7 @@ interface ColumnChanges {
 export interface StoredOutcome {
   /**
    * It `may-refuse` a new type, depending on the values. `alters` follows `on_schema_change`. `not-a-snapshot` is a
-   * refusal of a table that lacks the snapshot's own columns, and `loses-history` replaces a snapshot.
+   * refusal of a table that lacks the snapshot's own columns, and `loses-history` would replace a snapshot.
    */
   outcome: 'refuses' | 'may-refuse' | 'alters' | 'not-a-snapshot' | 'loses-history';
   /** False if --full-refresh does not rebuild it. */

@@ -54,7 +54,9 @@ function storedTable({ table, incremental }: TableChange, { quote, most }: Wordi
   const { outcome, transform, full_refresh, alterations } = incremental;
   const subject = quote(table);
   if (outcome === 'loses-history')
-    return [`${subject} is a snapshot no longer. The next run replaces it, and its history is lost.`];
+    return [
+      `${subject} is a snapshot no longer. To save its history, runs will refuse it until you drop or rename the table.`,
+    ];
   if (outcome === 'not-a-snapshot')
     return [
       `${subject} lacks the columns of this snapshot, which will refuse it. Rename or add them, or drop it.`,

@@ -1,5 +1,6 @@
 import type { WriteOptions } from '../../audit/drivers/driver.ts';
 import { endAttempt } from '../../audit/queries/runs/attempts.ts';
+import { builtSnapshots } from '../../audit/queries/runs/built-tables.ts';
 import { endGroup, endTransform } from '../../audit/queries/runs/end-run.ts';
 import type { HistoryGap } from '../../audit/queries/runs/history-gaps.ts';
 import type { OwnedRun } from '../../audit/queries/runs/open-run.ts';
@@ -53,6 +54,7 @@ export class ActiveRun {
   readonly #openMembers = new Map<string, number>();
   readonly #executed = new Set<string>();
   #historyGaps: Promise<HistoryGap[]> | undefined;
+  #builtSnapshots: Promise<Map<string, string[]>> | undefined;
   #inherited: Promise<Inherited> | undefined;
 
   constructor(runtime: Runtime, work: Work, stop: StopSignal) {
@@ -101,6 +103,12 @@ export class ActiveRun {
       ? findHistoryGaps(this.runtime, connection)
       : Promise.resolve([]);
     return this.#historyGaps;
+  }
+
+  /** Read once, so that an ordinary transform costs no query. */
+  builtSnapshots(): Promise<Map<string, string[]>> {
+    this.#builtSnapshots ??= this.runtime.store.read(builtSnapshots);
+    return this.#builtSnapshots;
   }
 
   async inheritedDescriptions(): Promise<Inherited> {

@@ -30,7 +30,7 @@ import { endingOfSettlement } from '../recover/recover.ts';
 import { followRename } from '../settings/rename.ts';
 import type { StopSignal } from '../stop-signal.ts';
 import type { ActiveRun } from './active-run.ts';
-import { abandonedTable, goneTables } from './former-tables.ts';
+import { abandonedTable, formerSnapshot, goneTables } from './former-tables.ts';
 import { gapAgainst } from './history-gaps.ts';
 import { endingOf, type PlannedJob, planJob } from './job.ts';
 import { buildsBeforeRename, buildsOfSameWork, findSuccessSince, mayBeDoneAlready } from './repeats.ts';
@@ -158,6 +158,8 @@ export class Execution {
       return { kind: 'history-gap', ...gap, target: run.runtime.setup.target.name };
     const abandoned = await abandonedTable(run.runtime, this.#node);
     if (abandoned) return abandoned;
+    const lostHistory = await formerSnapshot(run, this.#node, connection);
+    if (lostHistory) return lostHistory;
     // New runs leave it out, but a retry may meet one that was SQL then.
     if (isCommand(transform) && run.work.environment) {
       const help = 'Start a new run, which leaves it out.';

@@ -1,5 +1,5 @@
 import type { TableChange } from '../../audit/queries/runs/built-tables.ts';
-import { tablesRead } from '../../manifest/graph.ts';
+import { materializes, tablesRead } from '../../manifest/graph.ts';
 import type { Manifest, Transform } from '../../manifest/types.ts';
 import { canIncrement } from '../../prepare/index.ts';
 import { tablesMadeBy } from '../../sql/index.ts';
@@ -7,7 +7,7 @@ import { redact } from '../../template/index.ts';
 import type { PlannedJob } from './job.ts';
 
 /**
- * What a job does to tables, for `clean`. A name that is built from the date is not among the transform's `writes`,
+ * What a job does to tables, for `clean` and to know a snapshot later. A name that is built from the date is not among the transform's `writes`,
  * so its table is never taken for a leftover.
  */
 export function tableChanges(
@@ -19,9 +19,12 @@ export function tableChanges(
   const mayBeStored = (table: string) => redact(table, secrets) === table;
   const changes: TableChange[] = [];
   const made = tablesMadeBy(script);
+  const valid = transform.snapshot?.valid_columns;
   for (const table of transform.writes) {
     const change = changeTo(table, transform, planned, made);
     if (change === 'view') changes.push({ table, change, reads: transform.reads.filter(mayBeStored) });
+    else if (change && valid && materializes(transform, table))
+      changes.push({ table, change, validColumns: [valid.from, valid.to] });
     else if (change) changes.push({ table, change });
   }
   if (transform.renamed_from) changes.push({ table: transform.renamed_from.table, change: 'dropped' });

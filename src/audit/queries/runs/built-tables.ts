@@ -10,6 +10,8 @@ export interface TableChange {
   change: TableState | 'added-to';
   /** Of a view. */
   reads?: string[];
+  /** Of a snapshot: the columns that date its versions, as typed. */
+  validColumns?: string[];
 }
 
 export interface BuiltTable {
@@ -40,6 +42,34 @@ export async function builtTables(reader: Reader): Promise<Map<string, BuiltTabl
     }
   }
   return tables;
+}
+
+/**
+ * The tables that were last built as snapshots, with their `validColumns`. Every run asks, so this steps through the
+ * index from one transform to the next instead of reading the history. `prune` keeps each one's last success.
+ */
+export async function builtSnapshots({ db, scope }: Reader): Promise<Map<string, string[]>> {
+  const { rows } = await sql<{ table_changes: string }>`
+    with recursive units (unit) as (
+      select min(unit) from unit_runs where scope = ${scope}
+      union all
+      select (select min(u.unit) from unit_runs u where u.scope = ${scope} and u.unit > units.unit)
+      from units where units.unit is not null)
+    select latest.table_changes from units cross join attempts latest
+    where units.unit like 'transform:%' and latest.table_changes is not null and latest.id = (
+      select a.id from unit_runs u cross join attempts a
+      where u.scope = ${scope} and u.unit = units.unit and a.run = u.run and a.unit = u.unit
+        and a.status = 'success'
+      order by u.run desc limit 1)
+    order by latest.sequence`.execute(db);
+  const snapshots = new Map<string, string[]>();
+  for (const row of rows) {
+    for (const { table, change, validColumns } of JSON.parse(row.table_changes) as TableChange[]) {
+      if (validColumns) snapshots.set(table, validColumns);
+      else if (change !== 'added-to') snapshots.delete(table);
+    }
+  }
+  return snapshots;
 }
 
 /** Keeps what is saved already, if that is newer. */
