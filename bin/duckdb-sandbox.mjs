@@ -1,6 +1,9 @@
 // The process in which `etlcraft check` gives untrusted SQL to DuckDB. It is a process of its own because
 // DuckDB cannot be interrupted, or held to its memory limit, while it folds constants: only killing is sure.
-import { DuckDBInstance } from '@duckdb/node-api';
+import { createRequire } from 'node:module';
+
+// `import` would first scan each of the package's many files for its exports.
+const { DuckDBInstance } = createRequire(import.meta.url)('@duckdb/node-api');
 
 const MOST_BYTES = 2 * 1024 ** 3;
 

@@ -2,6 +2,7 @@
 // files are in memory, and it can start no program. It ignores `statement_timeout`, so only killing stops it.
 import { readFileSync } from 'node:fs';
 import Module from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { PGlite, protocol } from '@electric-sql/pglite';
 
@@ -16,6 +17,9 @@ const TWO_STATEMENTS = 'cannot insert multiple commands into a prepared statemen
 const die = () => process.kill(process.pid, 'SIGKILL');
 process.on('disconnect', die);
 new Worker(WATCHDOG, { eval: true });
+
+// V8 would spend longer optimizing PGlite than a check takes. This keeps that for code that is a hundred times busier.
+setFlagsFromString('--wasm-tiering-budget=200000000');
 
 const read = (path) => readFileSync(new URL(path, import.meta.url));
 const version = JSON.parse(read('../package.json')).dependencies['@electric-sql/pglite'];
