@@ -1,18 +1,18 @@
-import { expect, test, vi } from 'vitest';
+import { beforeEach, expect, test, vi } from 'vitest';
+import * as scripts from '../../src/sql/script.ts';
 import { project } from '../support/project.ts';
 import { found } from './support.ts';
 
 // No SQL is known whose tables the reader misses, so these tests blind it to one table.
-vi.mock('../../src/sql/script.ts', async (original) => {
-  const { readScript } = await original();
+beforeEach(() => {
+  const { readScript } = scripts;
   const isSeen = ({ table }) => !table.endsWith('.hidden');
-  return {
-    readScript(sql, naming) {
-      const script = readScript(sql, naming);
-      const statements = script.statements.map((one) => ({ ...one, mentions: one.mentions.filter(isSeen) }));
-      return { ...script, statements, reads: script.reads.filter(isSeen) };
-    },
-  };
+  const blinded = vi.spyOn(scripts, 'readScript').mockImplementation((sql, naming) => {
+    const script = readScript(sql, naming);
+    const statements = script.statements.map((one) => ({ ...one, mentions: one.mentions.filter(isSeen) }));
+    return { ...script, statements, reads: script.reads.filter(isSeen) };
+  });
+  return () => blinded.mockRestore();
 });
 
 test.each([

@@ -3,7 +3,7 @@
 import { main } from '../../src/cli/main.ts';
 import { systemClock } from '../../src/schedule/clock.ts';
 
-process.exitCode = await main(process.argv.slice(2), {
+const done = main(process.argv.slice(2), {
   cwd: process.cwd(),
   env: process.env,
   clock: process.env.NOW ? { ...systemClock, now: () => Number(process.env.NOW) } : systemClock,
@@ -13,4 +13,9 @@ process.exitCode = await main(process.argv.slice(2), {
   onStep(step, id) {
     if (`${step} ${id}` === process.env.KILL_AT) process.kill(process.pid, 'SIGKILL');
   },
+});
+
+process.exitCode = 1;
+void done.then((status) => {
+  process.exitCode = status;
 });
