@@ -11,6 +11,12 @@ import { freePorts } from './support.ts';
 
 const DEBIAN_VERSIONS = '/usr/lib/postgresql';
 
+/**
+ * For tests, not benchmarks. Without fsync, what was committed still outlives a crash of the server.
+ * Autovacuum would go round the hundreds of databases that tests leave, several times a second.
+ */
+export const QUICK_SETTINGS = ['fsync = off', 'autovacuum = off'];
+
 export interface PostgresServer {
   /** Of a superuser, with its password. */
   url: string;
@@ -24,6 +30,7 @@ export interface PostgresServer {
 export async function startPostgres({
   binaries = findBinaries(),
   tls = undefined as Certificate | undefined,
+  settings = [] as string[],
 } = {}): Promise<PostgresServer> {
   const folder = await mkdtemp(join(tmpdir(), 'etlcraft-postgres-'));
   const data = join(folder, 'data');
@@ -48,14 +55,15 @@ export async function startPostgres({
   if (isRoot) await promisify(execFile)('chown', ['-R', 'nobody', folder]);
   const authentication = ['-U', 'etlcraft', '--pwfile=password', '--auth=scram-sha-256'];
   await run('initdb', '-D', data, ...authentication, '--encoding=UTF8', '--locale=C', '--no-sync');
-  const settings = [
+  const lines = [
     `port = ${port}`,
     "listen_addresses = '127.0.0.1'",
     "unix_socket_directories = ''",
     "timezone = 'UTC'",
     ...(tls ? ['ssl = on', "ssl_cert_file = '../tls.pem'", "ssl_key_file = '../tls.pem'"] : []),
+    ...settings,
   ];
-  await appendFile(join(data, 'postgresql.conf'), `${settings.join('\n')}\n`);
+  await appendFile(join(data, 'postgresql.conf'), `${lines.join('\n')}\n`);
   await start();
 
   return {

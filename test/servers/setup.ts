@@ -1,5 +1,5 @@
 import type { TestProject } from 'vitest/node';
-import { startPostgres } from './postgres-server.ts';
+import { QUICK_SETTINGS, startPostgres } from './postgres-server.ts';
 import { runningOrNewTrino, type TrinoTls } from './trino-server.ts';
 
 declare module 'vitest' {
@@ -19,11 +19,11 @@ export default async function startServers(project: TestProject): Promise<() => 
   };
   try {
     if (wanted.includes('postgres')) {
-      const postgres = await startPostgres();
+      const postgres = await startPostgres({ settings: QUICK_SETTINGS });
       started.push(postgres);
       project.provide('postgresUrl', postgres.url);
     }
-    if (wanted.includes('trino')) {
+    if (wanted.includes('trino') && project.name === 'trino') {
       const trino = await runningOrNewTrino();
       started.push(trino);
       project.provide('trinoUrl', trino.url);

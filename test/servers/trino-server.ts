@@ -14,6 +14,10 @@ const START_TIMEOUT_MS = 300_000;
 const USER = 'etlcraft';
 const JAVA_OPTIONS = [
   '-Xmx2G',
+  // A heap or a metaspace that has to grow is collected in full at each step.
+  '-Xms2G',
+  '-XX:MetaspaceSize=512M',
+  '-XX:+UseTransparentHugePages',
   '-XX:+UseSerialGC',
   '-XX:TieredStopAtLevel=1',
   '-XX:ReservedCodeCacheSize=256M',
@@ -55,6 +59,9 @@ export async function startTrino(): Promise<TrinoServer> {
   const shared = [
     `discovery.uri=${url}`,
     `internal-communication.shared-secret=${randomBytes(32).toString('hex')}`,
+    // Finished tasks are otherwise kept for a quarter of an hour, and a node goes over them all five times a second.
+    'task.info.max-age=30s',
+    'http-server.log.enabled=false',
   ];
 
   const coordinator = await startNode(home, enter, folder, 'coordinator', {
