@@ -20,6 +20,20 @@ function licencesIn({ metafile }) {
   });
 }
 
+/**
+ * In Node 20, each `{ ...a, b }` has a hidden class of its own. js-yaml makes its parser's state so, and takes
+ * nearly twice as long unless that is spelled out.
+ */
+const jsYamlWithoutSpread = {
+  name: 'js-yaml-without-spread',
+  setup(bundler) {
+    bundler.onLoad({ filter: /js-yaml\.mjs$/ }, async ({ path }) => {
+      const supported = { 'object-rest-spread': false };
+      return { contents: (await transform(readFileSync(path, 'utf8'), { supported })).code };
+    });
+  },
+};
+
 rmSync(outdir, { recursive: true, force: true });
 writeValidators();
 copySqlParser();
@@ -36,6 +50,7 @@ const command = await build({
   platform: 'node',
   target: 'node20.12',
   external: Object.keys(dependencies),
+  plugins: [jsYamlWithoutSpread],
   outExtension: { '.js': '.cjs' },
   write: false,
   metafile: true,

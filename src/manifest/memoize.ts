@@ -2,7 +2,9 @@
 export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const results = new WeakMap<K, V>();
   return (key) => {
-    const result = results.get(key) ?? compute(key);
+    const known = results.get(key);
+    if (known !== undefined) return known;
+    const result = compute(key);
     results.set(key, result);
     return result;
   };

@@ -1,4 +1,5 @@
 import type { SourceFile } from '../diagnostics/source.ts';
+import { memoize } from '../manifest/memoize.ts';
 import type { DataTest, Manifest, Transform, Vars } from '../manifest/types.ts';
 import { formatUtc, type Interval, intervalOfDay } from '../schedule/interval.ts';
 import { DAY } from '../schedule/time.ts';
@@ -31,6 +32,12 @@ export interface Confinement {
 export const ANY_DATE = '2001-02-03';
 const ANY_INTERVAL: Interval = { start: Date.parse(ANY_DATE), end: Date.parse(ANY_DATE) + DAY };
 
+/** While compiling, every template has the same interval. */
+const formatInterval = memoize(({ start, end }: Interval) => ({
+  start: formatUtc(start),
+  end: formatUtc(end),
+}));
+
 export function intervalIn({ intervals, runDate, manifest }: RenderContext, transform: Transform): Interval {
   const given = intervals?.get(transform.file);
   if (given || runDate === undefined) return given ?? ANY_INTERVAL;
@@ -51,14 +58,14 @@ export function renderTemplate(
   mode: Mode,
 ): Rendered {
   const { dialect, target, vars, macros } = context.manifest;
-  const { start, end } = intervalIn(context, transform);
+  const { start, end } = formatInterval(intervalIn(context, transform));
   const values = {
     dialect,
     vars: context.vars ? { ...vars, ...context.vars } : vars,
     env: context.env,
     runDate: context.runDate ?? ANY_DATE,
-    intervalStart: formatUtc(start),
-    intervalEnd: formatUtc(end),
+    intervalStart: start,
+    intervalEnd: end,
     isIncremental: mode === 'increment',
     target: { name: target.name, schema: target.schema },
     table: quoteTable(table, dialect),

@@ -19,7 +19,9 @@ export const NOT_A_TEMPLATE =
 
 // Loaded on first use, since most projects have few templates or none.
 const require = createRequire(import.meta.url);
-type Parser = typeof Handlebars & { Parser: { lexer: { matched: string; match: string } } };
+/** Only the parser: the whole package, with its compiler and source maps, is slow to load. */
+const PARSER_MODULE = 'handlebars/dist/cjs/handlebars/compiler/base.js';
+type Parser = Pick<typeof Handlebars, 'parse'> & { parser: { lexer: { matched: string; match: string } } };
 let handlebars: Parser | undefined;
 // The syntax tree takes a kilobyte for each expression, and nesting takes the parser quadratic time.
 const MAX_EXPRESSIONS = 50_000;
@@ -27,11 +29,11 @@ const MAX_DEPTH = 100;
 
 export function parseTemplate(source: SourceFile): hbs.AST.Program {
   const unclosed = scan(source);
-  handlebars ??= require('handlebars') as Parser;
+  handlebars ??= require(PARSER_MODULE) as Parser;
   try {
     return handlebars.parse(source.text);
   } catch (cause) {
-    const { matched, match } = handlebars.Parser.lexer;
+    const { matched, match } = handlebars.parser.lexer;
     if (unclosed === undefined || !/got 'EOF'$/.test(messageOf(cause))) {
       throw syntaxError(source, cause, matched.length - match.length);
     }

@@ -4,6 +4,7 @@ import { suggest } from '../diagnostics/suggest.ts';
 import { Budget } from './budget.ts';
 import { Evaluator, type Scope, type Values } from './evaluate.ts';
 import { plain, raw, SafeSql } from './insert.ts';
+import { findInsertions, type Insertion } from './insertions.ts';
 import { parseTemplate, TemplateError } from './parse.ts';
 import { Rendered } from './rendered.ts';
 
@@ -37,7 +38,9 @@ export function render(source: SourceFile, values: Values, macros: Macros): Rend
   if (!source.text.includes('{{')) return Rendered.verbatim(source);
   const renderer = new Renderer(source, values, macros);
   try {
-    renderer.program(parseTemplate(source), source, undefined);
+    const insertions = findInsertions(source.text);
+    if (insertions) renderer.insertions(insertions, source);
+    else renderer.program(parseTemplate(source), source, undefined);
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
     const message = 'with its macros, this template is nested too deeply';
@@ -70,9 +73,27 @@ class Renderer {
       try {
         this.#statement(node, source, offset, scope);
       } catch (cause) {
-        if (cause instanceof TemplateError || !(cause instanceof Failure)) throw cause;
-        throw new TemplateError(source.placeAt(offset), cause.message, cause.help);
+        throw placed(cause, source, offset);
       }
+    }
+  }
+
+  /** Renders a template that has nothing but text between its insertions. */
+  insertions(insertions: Insertion[], source: SourceFile): void {
+    let offset = 0;
+    const copyUpTo = (end: number) => {
+      if (end > offset) this.#append(source.text.slice(offset, end), source, offset, 'copied');
+      offset = end;
+    };
+    try {
+      for (const insertion of insertions) {
+        copyUpTo(insertion.start);
+        this.#insert(insertion, source, undefined);
+        offset = insertion.end;
+      }
+      copyUpTo(source.text.length);
+    } catch (cause) {
+      throw placed(cause, source, offset);
     }
   }
 
@@ -88,9 +109,11 @@ class Renderer {
         this.#append(value, source, offset + stripped, 'copied');
         return;
       }
-      case 'MustacheStatement':
-        this.#insert(node as hbs.AST.MustacheStatement, source, offset, scope);
+      case 'MustacheStatement': {
+        const end = source.offsetOf(node.loc.end.line, node.loc.end.column + 1);
+        this.#insert({ node: node as hbs.AST.MustacheStatement, start: offset, end }, source, scope);
         return;
+      }
       case 'BlockStatement':
         this.#block(node as hbs.AST.BlockStatement, source, scope);
         return;
@@ -105,23 +128,17 @@ class Renderer {
     }
   }
 
-  #insert(
-    node: hbs.AST.MustacheStatement,
-    source: SourceFile,
-    offset: number,
-    scope: Scope | undefined,
-  ): void {
+  #insert({ node, start, end }: Insertion, source: SourceFile, scope: Scope | undefined): void {
     const value = this.#evaluator.call(node, scope);
-    const end = source.offsetOf(node.loc.end.line, node.loc.end.column + 1);
     const expression = () =>
       source.text
-        .slice(offset, end)
+        .slice(start, end)
         .replace(/^[{~]+|[}~]{1,4}$/g, '')
         .trim();
     let text = node.escaped ? plain(value, expression) : raw(value);
     // `1 -{{ x }}` with a negative x would open a comment.
     if (node.escaped && text.startsWith('-') && this.#lastCharacter === '-') text = ` ${text}`;
-    this.#append(text, source, offset, this.#kindOf(value, text));
+    this.#append(text, source, start, this.#kindOf(value, text));
   }
 
   #append(...piece: Parameters<Rendered['append']>): void {
@@ -138,9 +155,9 @@ class Renderer {
       this.#budget.spend(text.length + secret.length, 'character');
       if (bare(text).includes(bare(secret))) return 'secret';
     }
+    if (!(value instanceof SafeSql)) return 'value';
     const { runDate, intervalStart, intervalEnd } = this.#values;
-    const isOfRun = [runDate, intervalStart, intervalEnd].some((time) => text.includes(time));
-    return value instanceof SafeSql && isOfRun ? 'date' : 'value';
+    return [runDate, intervalStart, intervalEnd].some((time) => text.includes(time)) ? 'date' : 'value';
   }
 
   #block(node: hbs.AST.BlockStatement, source: SourceFile, scope: Scope | undefined): void {
@@ -193,6 +210,12 @@ class Renderer {
     });
     this.#macroDepth--;
   }
+}
+
+/** Gives a failure the place of the statement that caused it, unless it has one. */
+function placed(cause: unknown, source: SourceFile, offset: number): unknown {
+  if (cause instanceof TemplateError || !(cause instanceof Failure)) return cause;
+  return new TemplateError(source.placeAt(offset), cause.message, cause.help);
 }
 
 /** The environment holds only text, so there a flag that is off is the word `false` or `0`. */

@@ -1,5 +1,5 @@
-import { YamlError } from '../../compile/load/yaml-document.ts';
-import { parseYaml } from '../../compile/load/yaml-syntax.ts';
+import { YamlError } from '../../compile/load/yaml/document.ts';
+import { parseYaml } from '../../compile/load/yaml/syntax.ts';
 import { UsageError } from '../../diagnostics/failure.ts';
 import { redact } from '../../diagnostics/redact.ts';
 import type { Vars } from '../../manifest/types.ts';

@@ -3,7 +3,7 @@ import { listed } from '../../diagnostics/words.ts';
 import type { DeclaredColumn, Transform } from '../../manifest/types.ts';
 import { isTypeName, type Naming, quoteColumn, tableName } from '../../sql/index.ts';
 import type { ColumnYaml, TestYaml, TransformYaml } from '../load/config.ts';
-import type { Path, YamlFile } from '../load/yaml.ts';
+import type { Path, YamlFile } from '../load/yaml/file.ts';
 
 type Yaml = YamlFile<TransformYaml>;
 

@@ -7,7 +7,7 @@ import type { TestYaml, TransformYaml } from '../load/config.ts';
 import type { Loaded } from '../load/index.ts';
 import type { LoadedTransform } from '../load/settings.ts';
 import { readTableName } from '../load/table-name.ts';
-import { asList, type Path, type YamlFile } from '../load/yaml.ts';
+import { asList, type Path, type YamlFile } from '../load/yaml/file.ts';
 import type { TypedTest } from './columns.ts';
 import type { Use } from './types.ts';
 

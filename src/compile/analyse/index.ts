@@ -100,10 +100,12 @@ function withTests(
 ): Analysed {
   const found = readTests(loaded, analysed.transform, file, ofColumns);
   if (found.length === 0) return analysed;
-  const { reads, writes } = analysed.transform;
+  const { transform } = analysed;
+  const { reads, writes } = transform;
   const testReads = found.map(({ uses }) => firstOfEach(uses, [...reads, ...writes]));
   const tables = sortedNames(firstOfEach(testReads.flat()));
-  const transform = { ...analysed.transform, tests: found.map(({ test }) => test) };
+  transform.tests = found.map(({ test }) => test);
   if (tables.length > 0) transform.test_reads = tables;
-  return { ...analysed, transform, testReads };
+  analysed.testReads = testReads;
+  return analysed;
 }

@@ -5,9 +5,11 @@ import type { Branches } from '../../prepare/index.ts';
 import { wholeSeconds } from '../../schedule/interval.ts';
 import { parseDuration, parseInstant, parseTimeOfDay } from '../../schedule/time.ts';
 import type { Quantity, TransformYaml } from '../load/config.ts';
-import type { Path, YamlFile } from '../load/yaml.ts';
+import type { Path, YamlFile } from '../load/yaml/file.ts';
 
 type Yaml = YamlFile<TransformYaml>;
+
+const INTERVAL_KEYS = ['time_column', 'lookback', 'grain', 'start'] as const;
 
 /** Undefined if the transform uses no intervals. `isInSql` says that its SQL names one of their ends. */
 export function readIntervals(
@@ -16,11 +18,9 @@ export function readIntervals(
   isInSql: boolean,
   timeZone: string,
 ): IntervalSettings | undefined {
-  const { time_column, lookback, grain, start } = yaml?.value ?? {};
-  const key = Object.entries({ time_column, lookback, grain, start }).find(
-    ([, value]) => value !== undefined,
-  )?.[0];
+  const key = yaml && INTERVAL_KEYS.find((each) => yaml.value[each] !== undefined);
   if (!yaml || key === undefined) return isInSql ? {} : undefined;
+  const { time_column, lookback, grain, start } = yaml.value;
   if (!isInSql && time_column === undefined && transform.command === undefined) {
     const help =
       'Filter by `interval_start` and `interval_end` in the SQL, set `time_column`, or remove the key.';

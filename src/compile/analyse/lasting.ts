@@ -5,7 +5,7 @@ import { type Dialect, nameParts, quoteColumn } from '../../sql/index.ts';
 import type { TransformYaml } from '../load/config.ts';
 import type { Loaded } from '../load/index.ts';
 import type { LoadedTransform } from '../load/settings.ts';
-import { asList, type YamlFile } from '../load/yaml.ts';
+import { asList, type YamlFile } from '../load/yaml/file.ts';
 
 type Yaml = YamlFile<TransformYaml>;
 

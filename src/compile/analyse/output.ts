@@ -6,7 +6,7 @@ import { nameParts, outputQuery, rowQueries, type Statement } from '../../sql/in
 import type { TransformYaml } from '../load/config.ts';
 import type { Loaded } from '../load/index.ts';
 import type { LoadedTransform } from '../load/settings.ts';
-import { asList, type YamlFile } from '../load/yaml.ts';
+import { asList, type YamlFile } from '../load/yaml/file.ts';
 import type { Use } from './types.ts';
 
 /**

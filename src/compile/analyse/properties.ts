@@ -2,7 +2,7 @@
 import type { Materialization } from '../../manifest/types.ts';
 import { type Properties, propertyValue, quoteLiteral, readScript, tableClauses } from '../../sql/index.ts';
 import type { PropertyYaml, TransformYaml } from '../load/config.ts';
-import type { YamlFile } from '../load/yaml.ts';
+import type { YamlFile } from '../load/yaml/file.ts';
 
 const NAME = /^[a-z_][a-z\d_]*$/;
 

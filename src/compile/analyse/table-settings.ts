@@ -12,7 +12,7 @@ import {
 import type { TransformYaml } from '../load/config.ts';
 import type { LoadedTransform } from '../load/settings.ts';
 import { readTableName } from '../load/table-name.ts';
-import { asList, type YamlFile } from '../load/yaml.ts';
+import { asList, type YamlFile } from '../load/yaml/file.ts';
 
 type Yaml = YamlFile<TransformYaml>;
 

@@ -5,7 +5,7 @@ import { TemplateError } from '../../template/index.ts';
 import type { Loaded } from '../load/index.ts';
 import type { LoadedTransform } from '../load/settings.ts';
 import { readTableName } from '../load/table-name.ts';
-import { asList } from '../load/yaml.ts';
+import { asList } from '../load/yaml/file.ts';
 import type { Use, Uses } from './types.ts';
 
 /** Undefined if its SQL cannot be read, which is then reported. */

@@ -5,7 +5,7 @@ import type { Naming } from '../../sql/index.ts';
 import type { RowsYaml, TransformYaml, UnitTestYaml } from '../load/config.ts';
 import type { Project } from '../load/project.ts';
 import { readTableName } from '../load/table-name.ts';
-import type { Path, YamlFile } from '../load/yaml.ts';
+import type { Path, YamlFile } from '../load/yaml/file.ts';
 import { readInstant } from './intervals.ts';
 
 type Yaml = YamlFile<TransformYaml>;

@@ -1,12 +1,12 @@
 import { suggest } from '../../diagnostics/suggest.ts';
 import { listed } from '../../diagnostics/words.ts';
 import { append, unitKey, upstreamOf } from '../../manifest/graph.ts';
-import type { Dependency, Gate, Group, Link, Transform } from '../../manifest/types.ts';
+import type { Dependency, Gate, Group, Link } from '../../manifest/types.ts';
 import type { Analysed } from '../analyse/types.ts';
 import type { DependencyYaml, SharedYaml } from '../load/config.ts';
 import type { Project } from '../load/project.ts';
 import type { LoadedGroup } from '../load/settings.ts';
-import type { Path, YamlFile } from '../load/yaml.ts';
+import type { Path, YamlFile } from '../load/yaml/file.ts';
 import { readSourceGate } from './source-gates.ts';
 
 type Yaml = YamlFile<SharedYaml>;
@@ -23,14 +23,14 @@ export function withGates(loaded: Map<string, LoadedGroup>, names: Names): Map<s
 }
 
 /** The transform with its inferred links, and with the links and gates of its `depends_on`. */
-export function withDependencies(
+export function addDependencies(
   analysed: Analysed,
   inferred: Link[],
   groups: Map<string, Group>,
   names: Names,
-): Analysed {
-  const { yaml } = analysed;
-  const transform: Transform = { ...analysed.transform, dependencies: inferred };
+): void {
+  const { yaml, transform } = analysed;
+  transform.dependencies = inferred;
   if (yaml) {
     const declared = readEntries(yaml, names, analysed);
     transform.dependencies = replaceInferred(inferred, declared);
@@ -44,7 +44,6 @@ export function withDependencies(
       if (names.groupOf(dependency.transform) !== transform.group) dependency.followed = false;
     }
   }
-  return { ...analysed, transform };
 }
 
 /** Declared entries come first, in the order written, since gates are checked in that order. */

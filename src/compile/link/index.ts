@@ -3,7 +3,7 @@ import { type Diagnostic, error, note, startOf } from '../../diagnostics/diagnos
 import type { Group } from '../../manifest/types.ts';
 import type { Analysed } from '../analyse/types.ts';
 import { isGiven, type Loaded } from '../load/index.ts';
-import { Names, withDependencies, withGates } from './declared.ts';
+import { addDependencies, Names, withGates } from './declared.ts';
 import { moveDownstreamTests } from './downstream-tests.ts';
 import { leaveGrantsToCreators } from './grants.ts';
 import { indexRoutines, indexWriters, inferLinks, type TableWriters } from './links.ts';
@@ -23,15 +23,15 @@ export interface Linked {
 export function link(loaded: Loaded, analysed: Analysed[]): Linked {
   const { diagnostics } = loaded;
   const distinct = withoutNamesakes(analysed, diagnostics);
-  const resolved = resolveSearchPaths(distinct, (table) => isGiven(loaded, table));
-  const writers = indexWriters(resolved, loaded.seeds, diagnostics);
-  const routines = indexRoutines(resolved);
-  const names = new Names(resolved, loaded.groups, loaded.project);
+  const transforms = resolveSearchPaths(distinct, (table) => isGiven(loaded, table));
+  const writers = indexWriters(transforms, loaded.seeds, diagnostics);
+  const routines = indexRoutines(transforms);
+  const names = new Names(transforms, loaded.groups, loaded.project);
   const groups = withGates(loaded.groups, names);
-  const transforms = resolved.map((each) => {
+  for (const each of transforms) {
     const inferred = inferLinks(each, writers, routines, loaded.project.naming);
-    return withDependencies(each, inferred, groups, names);
-  });
+    addDependencies(each, inferred, groups, names);
+  }
   leaveGrantsToCreators(transforms, writers);
   moveDownstreamTests(transforms, groups, writers);
   addLoaders(transforms, groups, writers, diagnostics);

@@ -6,7 +6,7 @@ import type { DependencyYaml, SharedYaml } from '../load/config.ts';
 import type { Project } from '../load/project.ts';
 import { readTableName } from '../load/table-name.ts';
 import { readDuration } from '../load/timing.ts';
-import type { Path, YamlFile } from '../load/yaml.ts';
+import type { Path, YamlFile } from '../load/yaml/file.ts';
 import type { TableWriters } from './links.ts';
 import { Precedence } from './order.ts';
 

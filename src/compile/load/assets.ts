@@ -9,7 +9,7 @@ import type { SeedYaml } from './config.ts';
 import { pairWithYaml } from './discover.ts';
 import { type ProjectFiles, SQL_EXTENSION } from './files.ts';
 import { type Project, resolveSchema } from './project.ts';
-import { YamlFile } from './yaml.ts';
+import { YamlFile } from './yaml/file.ts';
 
 /** Handlebars partials, named by their path under `macros/`. */
 export function readMacros(files: ProjectFiles): Record<string, Macro> {

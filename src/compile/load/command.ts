@@ -3,9 +3,9 @@ import { error, note, startOf } from '../../diagnostics/diagnostic.ts';
 import type { Transform } from '../../manifest/types.ts';
 import type { TransformYaml } from './config.ts';
 import type { ProjectFiles } from './files.ts';
-import { asList, type YamlFile } from './yaml.ts';
-import { YamlError } from './yaml-document.ts';
-import { parseYaml } from './yaml-syntax.ts';
+import { YamlError } from './yaml/document.ts';
+import { asList, type YamlFile } from './yaml/file.ts';
+import { parseYaml } from './yaml/syntax.ts';
 
 const BUILDS_ITS_OWN = 'Remove it: the command builds its own tables, which `writes` names.';
 /** The keys that apply only to SQL, each with its help. */

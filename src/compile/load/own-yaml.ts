@@ -2,8 +2,8 @@
 import { remark, startOf } from '../../diagnostics/diagnostic.ts';
 import { filesWithKey, schemaErrors } from '../../manifest/schemas.ts';
 import { ProjectFiles } from './files.ts';
-import { YamlError } from './yaml-document.ts';
-import { parseYaml } from './yaml-syntax.ts';
+import { YamlError } from './yaml/document.ts';
+import { parseYaml } from './yaml/syntax.ts';
 
 /** What a YAML file holds, or nothing if it cannot be read. That is not reported: the file may not be ours. */
 export function peekAtYaml(root: string, file: string): Record<string, unknown> | undefined {

@@ -16,7 +16,7 @@ import { PROJECT_FILES, type ProjectFiles } from './files.ts';
 import { readSources } from './sources.ts';
 import { readAlerting } from './target/notify.ts';
 import { readTargetSetup } from './target/setup.ts';
-import { asList, type Path, YamlFile } from './yaml.ts';
+import { asList, type Path, YamlFile } from './yaml/file.ts';
 
 /** `etlcraft.yml` for one target, with the defaults filled in. */
 export interface Project {

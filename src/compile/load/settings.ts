@@ -9,7 +9,7 @@ import type { Discovered } from './discover.ts';
 import type { ProjectFiles } from './files.ts';
 import { type Project, resolveSchema } from './project.ts';
 import { readDuration, readSchedule, readTime } from './timing.ts';
-import { asList, YamlFile } from './yaml.ts';
+import { asList, YamlFile } from './yaml/file.ts';
 
 interface Loader {
   files: ProjectFiles;
@@ -58,7 +58,9 @@ const CONTROL_CHARACTER = /\p{Cc}/u;
 
 /** An object without its undefined keys, so that it can be spread over defaults. */
 function defined<T extends object>(object: T): Partial<T> {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as Partial<T>;
+  const kept: Partial<T> = {};
+  for (const key in object) if (object[key] !== undefined) kept[key] = object[key];
+  return kept;
 }
 
 export function readGroup(loader: Loader, file: string | undefined): LoadedGroup {
@@ -150,8 +152,8 @@ function readDefaults(
     grants: readGrants(yaml, ['grants'], yaml.value.grants, env),
   });
   // No selector could name a tag with a comma in it, so `tags: a, b` is two.
-  const typedTags = asList(tags).flatMap((tag) => tag.split(/\s*,\s*/));
-  return { ...inherited, ...own, tags: [...new Set([...inherited.tags, ...typedTags])] };
+  const typedTags = asList(tags).flatMap((tag) => (tag.includes(',') ? tag.split(/\s*,\s*/) : tag));
+  return Object.assign({}, inherited, own, { tags: [...new Set([...inherited.tags, ...typedTags])] });
 }
 
 function applySettings(

@@ -3,7 +3,7 @@ import type { Naming } from '../../sql/index.ts';
 import type { ProjectYaml, SourceColumnsYaml, SourceYaml } from './config.ts';
 import { readTableName } from './table-name.ts';
 import { readDuration } from './timing.ts';
-import type { Path, YamlFile } from './yaml.ts';
+import type { Path, YamlFile } from './yaml/file.ts';
 
 export function readSources(yaml: YamlFile<ProjectYaml>, naming: Naming): Record<string, Source> | undefined {
   if (!yaml.value.sources) return undefined;

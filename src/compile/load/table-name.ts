@@ -1,7 +1,7 @@
 import { Failure } from '../../diagnostics/failure.ts';
 import { type Naming, tableName } from '../../sql/index.ts';
 import { withEnv } from '../../template/index.ts';
-import type { Path, YamlFile } from './yaml.ts';
+import type { Path, YamlFile } from './yaml/file.ts';
 
 export function readTableName(
   yaml: YamlFile<unknown>,

@@ -6,7 +6,7 @@ import { closestTicks } from '../../schedule/calendar.ts';
 import { closestDates, cronTimes } from '../../schedule/cron.ts';
 import { DAY, MINUTE, parseDuration, parseTimeOfDay, WEEKDAYS } from '../../schedule/time.ts';
 import type { Quantity, ScheduleYaml, SharedYaml } from './config.ts';
-import { asList, type Path, type YamlFile } from './yaml.ts';
+import { asList, type Path, type YamlFile } from './yaml/file.ts';
 
 type Yaml = YamlFile<SharedYaml>;
 

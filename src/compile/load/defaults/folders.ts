@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { GroupYaml } from '../config.ts';
 import type { ProjectFiles } from '../files.ts';
-import { YamlFile } from '../yaml.ts';
+import { YamlFile } from '../yaml/file.ts';
 
 const GROUP_KEYS = ['schedule', 'rerun_roots', 'catch_up', 'paused', 'depends_on'];
 

@@ -2,7 +2,7 @@ import { Failure } from '../../../diagnostics/failure.ts';
 import type { Grant } from '../../../manifest/types.ts';
 import { type Env, hasOtherExpression, withEnv } from '../../../template/index.ts';
 import type { GrantsYaml } from '../config.ts';
-import { asList, type Path, type YamlFile } from '../yaml.ts';
+import { asList, type Path, type YamlFile } from '../yaml/file.ts';
 
 /** The grants of a transform, a folder or a target. Undefined if it states none, and so inherits them. */
 export function readGrants(

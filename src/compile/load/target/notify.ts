@@ -2,7 +2,7 @@ import type { Target } from '../../../manifest/types.ts';
 import { MINUTE } from '../../../schedule/time.ts';
 import type { TargetYaml } from '../config.ts';
 import { readDuration } from '../timing.ts';
-import type { Path, YamlFile } from '../yaml.ts';
+import type { Path, YamlFile } from '../yaml/file.ts';
 
 const KINDS = ['webhook', 'command', 'heartbeat'];
 

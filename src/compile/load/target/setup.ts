@@ -3,7 +3,7 @@ import type { Target } from '../../../manifest/types.ts';
 import type { Dialect } from '../../../sql/index.ts';
 import { hasOtherExpression } from '../../../template/index.ts';
 import type { TargetYaml } from '../config.ts';
-import { asList, type Path, type YamlFile } from '../yaml.ts';
+import { asList, type Path, type YamlFile } from '../yaml/file.ts';
 
 /** A target's `setup`, and the databases that it attaches. */
 export function readTargetSetup(

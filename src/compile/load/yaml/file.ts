@@ -1,12 +1,13 @@
 import type { ErrorObject } from 'ajv';
-import { type DiagnosticCode, error, type Place } from '../../diagnostics/diagnostic.ts';
-import type { SourceFile } from '../../diagnostics/source.ts';
-import { suggest } from '../../diagnostics/suggest.ts';
-import { listed } from '../../diagnostics/words.ts';
-import { filesWithKey, type SchemaName, schemaErrors } from '../../manifest/schemas.ts';
-import type { ProjectFiles } from './files.ts';
-import { YamlError } from './yaml-document.ts';
-import { type Outline, parseYaml } from './yaml-syntax.ts';
+import { type DiagnosticCode, error, type Place } from '../../../diagnostics/diagnostic.ts';
+import type { SourceFile } from '../../../diagnostics/source.ts';
+import { suggest } from '../../../diagnostics/suggest.ts';
+import { listed } from '../../../diagnostics/words.ts';
+import { filesWithKey, type SchemaName, schemaErrors } from '../../../manifest/schemas.ts';
+import type { ProjectFiles } from '../files.ts';
+import type { Outline } from './common.ts';
+import { YamlError } from './document.ts';
+import { parseYaml } from './syntax.ts';
 
 export type Path = (string | number)[];
 

@@ -11,7 +11,7 @@ import {
   Parser,
   type YAMLError,
 } from 'yaml';
-import type { DiagnosticCode } from '../../diagnostics/diagnostic.ts';
+import type { DiagnosticCode } from '../../../diagnostics/diagnostic.ts';
 
 const MAX_BRACKETS = 1000;
 /** With room for the keys under which the brackets stand. */

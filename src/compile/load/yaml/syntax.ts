@@ -1,13 +1,7 @@
 import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type Node, type Scalar } from 'yaml';
-import { messageOf } from '../../diagnostics/failure.ts';
-import { MAX_DEPTH, readDocument, tooDeep, YamlError } from './yaml-document.ts';
-
-/** The offsets of a value, of its key and of its parts. It is kept in place of the far larger syntax tree. */
-export interface Outline {
-  value: number;
-  key: number;
-  parts: Map<string, Outline> | undefined;
-}
+import { messageOf } from '../../../diagnostics/failure.ts';
+import { type Outline, type ParsedYaml, parseCommonYaml } from './common.ts';
+import { MAX_DEPTH, readDocument, tooDeep, YamlError } from './document.ts';
 
 /** What a value is for, which decides how much of its spelling matters. */
 type Role = 'setting' | 'variable' | 'unit-test' | 'cell';
@@ -21,7 +15,12 @@ const SYNTAX_HELP: Record<string, string> = {
 };
 
 /** Throws a `YamlError`. `isVariable` says that the text is the value of a template variable. */
-export function parseYaml(text: string, isVariable = false): { value: unknown; outline: Outline } {
+export function parseYaml(text: string, isVariable = false): ParsedYaml {
+  return parseCommonYaml(text) ?? parseAnyYaml(text, isVariable);
+}
+
+/** Like `parseYaml`, but always with the `yaml` package. */
+export function parseAnyYaml(text: string, isVariable = false): ParsedYaml {
   checkCharacters(text);
   const document = readDocument(text);
   checkSyntax(document, text);
