@@ -1,4 +1,6 @@
 import { execFile } from 'node:child_process';
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { RunReport } from '../../audit/queries/history/history.ts';
 import { createRun, type NewRun } from '../../audit/queries/runs/open-run.ts';
@@ -17,6 +19,8 @@ export interface PlannedRun extends Omit<NewRun, 'gitCommit'> {
 /** The commit that is checked out in the project's folder, if there is one. */
 export async function gitCommitOf({ options }: Runtime): Promise<string | null> {
   try {
+    // Starting a program takes a sixth of a small run.
+    if (!options.env.GIT_DIR && !isInRepository(realpathSync(options.root))) return null;
     const { stdout } = await promisify(execFile)('git', ['rev-parse', 'HEAD'], {
       cwd: options.root,
       env: options.env,
@@ -25,6 +29,11 @@ export async function gitCommitOf({ options }: Runtime): Promise<string | null> 
   } catch {
     return null;
   }
+}
+
+function isInRepository(folder: string): boolean {
+  const parent = dirname(folder);
+  return existsSync(join(folder, '.git')) || (parent !== folder && isInRepository(parent));
 }
 
 /** Undefined outside an environment, or if the run is stopped first. Throws for what is unsafe there. */
