@@ -22,7 +22,13 @@ test('every command has a row', () => {
 const LINES = [
   ...['init other', 'compile', 'ls', 'check', 'diff .etlcraft/manifest.json', 'graph', 'lineage orders.id'],
   ...['run', 'test', 'show orders', 'sources', 'debug', 'compare -e alice', 'clean', 'retry -s orders'],
-  ...['plan', 'tick', 'pause orders', 'resume orders', 'backfill --from 2026-01-01 --to 2026-01-01'],
+  ...[
+    'plan',
+    'tick',
+    'pause orders',
+    'resume orders',
+    'backfill -s orders --from 2026-01-01 --to 2026-01-01',
+  ],
   ...['status', 'why orders', 'history', 'freshness', 'prune --keep 90d', 'confirm'],
   'mark orders --status success --reason test',
 ];

@@ -30,10 +30,13 @@ export const REPAIR: Task = {
     },
     {
       usage: 'backfill',
-      description: 'make one run for each date or step of a range, oldest first',
+      description: 'run a selection for each date or step of a range, oldest first',
       examples: [
         ['backfill -s sales+ --from 2027-01-01 --to 2027-01-31', 'a run for each day of January'],
-        ['backfill --from 2027-01-05T06:00 --to 2027-01-05T12:00 --step 1h', 'a run for each of six hours'],
+        [
+          'backfill -s views --from 2027-01-05 --to 2027-01-05T06:00 --step 1h',
+          'a run for each of six hours',
+        ],
       ],
       options: [
         new Option('--from <date>', 'the first date, or with --step a time').makeOptionMandatory(),
