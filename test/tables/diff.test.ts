@@ -11,6 +11,7 @@ test('diff says what the next run will do to each stored table', async () => {
     strict: [SNAPSHOT, SNAPSHOT],
     was_plain: [{ materialize: 'table' }, SNAPSHOT],
     is_plain: [SNAPSHOT, { materialize: 'table' }],
+    is_incremental: [SNAPSHOT, { materialize: 'incremental', on_schema_change: 'sync' }],
   };
   const files = (side, sql) =>
     Object.fromEntries(
@@ -29,6 +30,7 @@ test('diff says what the next run will do to each stored table', async () => {
     'main.strict is never rebuilt, and will refuse its new columns',
     'main.was_plain lacks the columns of this snapshot',
     'main.is_plain is a snapshot no longer. To save its history, runs will refuse it until you drop or rename the table.',
+    'main.is_incremental is a snapshot no longer',
   ])
     expect(stdout).toContain(sentence);
 });

@@ -30,7 +30,8 @@ export function storedOutcome(
   after: Transform,
   dialect: Dialect,
 ): StoredOutcome | undefined {
-  if (!keepsRows(after)) return before?.snapshot && { outcome: 'loses-history' };
+  if (before?.snapshot && !after.snapshot) return { outcome: 'loses-history' };
+  if (!keepsRows(after)) return undefined;
   const own = Object.values(after.snapshot?.valid_columns ?? {});
   if (own.some((name) => columnNamed(added, name, dialect))) return { outcome: 'not-a-snapshot' };
   const kept = isRefreshable(after) ? {} : { full_refresh: false as const };
