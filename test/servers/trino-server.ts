@@ -11,6 +11,7 @@ import { freePorts, hasEnded, untilReady } from './support.ts';
 import { catalogsIn, linkPlugins } from './trino-catalogs.ts';
 
 const START_TIMEOUT_MS = 300_000;
+const PROBE_TIMEOUT_MS = 5_000;
 const USER = 'etlcraft';
 const JAVA_OPTIONS = [
   '-Xmx2G',
@@ -173,6 +174,8 @@ function hashPassword(password: string): string {
 
 /** The status page says ready before the worker has joined. */
 async function queryOnWorker(server: string): Promise<void> {
+  // On Node 20 a process's first `fetch` never ends if the peer hangs up at once, as the relay does until Trino listens.
+  await (await fetch(`${server}/v1/info`, { signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) })).text();
   const rows = await queryCluster(server, 'select max(name) from tpch.tiny.nation');
   if (rows.length === 0) throw new Error('The cluster cannot run a query yet.');
 }
