@@ -16,11 +16,11 @@ export function environmentNamed(spelling: string): Environment {
     const help = 'Give one, such as -e alice. If it comes from a variable, check that this is set.';
     throw new UsageError('the name of the environment is empty', help);
   }
-  // `-e=alice` arrives as "=alice", and `-e $UNSET --dry-run` as "--dry-run".
-  if (/^[=-]/.test(spelling)) {
+  // `-e=$UNSET` arrives as "=", and `-e $UNSET --dry-run` as "--dry-run".
+  if (spelling === '=' || spelling.startsWith('--')) {
     const help =
       'Write it after a space, as in -e alice. If it comes from a variable, check that this is set.';
-    throw new UsageError(`the name of the environment starts with "${spelling[0]}"`, help);
+    throw new UsageError(`"${spelling}" is not the name of an environment`, help);
   }
   return { name: spelling.toLowerCase().replace(/[^a-z0-9_]/gu, '_'), spelling };
 }

@@ -96,12 +96,9 @@ test('nothing is late or due in an environment', async () => {
   expect((await project.cli('status')).stdout).toContain('next tick');
 });
 
-test.each(['-e=', '-e=alice', '-e --dry-run'])(
-  '`%s` names no environment, and builds nothing',
-  async (flag) => {
-    const project = await pipeline({ transforms: { 'g.a': {} } });
-    const { status, stderr } = await project.cli(`run ${flag}`);
-    expect([status, stderr]).toEqual([2, expect.stringContaining('as in -e alice')]);
-    expect(await schemasOf(project)).toEqual([]);
-  },
-);
+test.each(['-e=', '-e --dry-run'])('`%s` names no environment, and builds nothing', async (flag) => {
+  const project = await pipeline({ transforms: { 'g.a': {} } });
+  const { status, stderr } = await project.cli(`run ${flag}`);
+  expect([status, stderr]).toEqual([2, expect.stringContaining('as in -e alice')]);
+  expect(await schemasOf(project)).toEqual([]);
+});
