@@ -14,6 +14,7 @@ import {
   type Transaction,
   type WriteOptions,
 } from './drivers/driver.ts';
+import { carryOut, type PlannedWrite, type Stamp } from './drivers/planned-write.ts';
 import { Receipts } from './drivers/receipts.ts';
 import { RetryPolicy } from './drivers/retry-policy.ts';
 import { identify, migrate, STORE_VERSION } from './schema/migrations.ts';
@@ -68,6 +69,15 @@ interface Parts {
   retryPolicy: RetryPolicy;
   /** Only a server can leave a commit in doubt. */
   receipts: Receipts | undefined;
+}
+
+interface Write<T> extends WriteOptions {
+  /** Counts the writes of this process. */
+  number: number;
+  ownership?: Ownership;
+  work(writer: Writer): Promise<T>;
+  /** Reads its result, if it turns out to have committed. Without this, the result is that of the last try. */
+  recall?(writer: Writer): Promise<T>;
 }
 
 type Access = 'read' | 'write';
@@ -155,7 +165,7 @@ export class Store {
 
   /** `work` is repeated if the connection breaks, but commits only once. */
   write<T>(work: (writer: Writer) => Promise<T>, options: WriteOptions = {}): Promise<T> {
-    return this.#inTurn(() => this.#transact(undefined, work, options));
+    return this.#inTurn((number) => this.#transact({ ...options, number, work }));
   }
 
   /** A write that only the owner of a run may make. */
@@ -164,7 +174,21 @@ export class Store {
     work: (writer: Writer) => Promise<T>,
     options: WriteOptions = {},
   ): Promise<T> {
-    return this.#inTurn(() => this.#transact(ownership, work, options));
+    return this.#inTurn((number) => this.#transact({ ...options, number, ownership, work }));
+  }
+
+  /** The same as `writeAs`, in one round trip to a server unless something is amiss. Gives the answer's rows. */
+  writePlanned<Row>(
+    ownership: Ownership,
+    plan: (stamp: Stamp) => PlannedWrite<Row>,
+    options: WriteOptions = {},
+  ): Promise<Row[]> {
+    const work = (writer: Writer) => carryOut(writer, plan(writer));
+    const recall = (writer: Writer) => writer.batch<Row>(plan(writer).answer);
+    return this.#inTurn(async (number) => {
+      const rows = await this.#sendAtOnce(number, ownership, plan, options);
+      return rows ?? this.#transact({ ...options, number, ownership, work, recall });
+    });
   }
 
   async close(): Promise<void> {
@@ -173,41 +197,80 @@ export class Store {
   }
 
   /** Writes that queued for the scope's lock instead would take every connection from the readers. */
-  #inTurn<T>(write: () => Promise<T>): Promise<T> {
-    const result = this.#lastWrite.then(write);
+  #inTurn<T>(write: (number: number) => Promise<T>): Promise<T> {
+    const result = this.#lastWrite.then(() => write(++this.#writes));
     this.#lastWrite = result.catch(() => {});
     return result;
   }
 
-  async #transact<T>(
-    ownership: Ownership | undefined,
-    work: (writer: Writer) => Promise<T>,
-    options: WriteOptions,
-  ): Promise<T> {
-    const { driver, clock, retryPolicy, receipts } = this.#parts;
+  async #transact<T>(write: Write<T>): Promise<T> {
+    const { driver, clock, retryPolicy, receipts, environment } = this.#parts;
+    const { number, ownership } = write;
     const scope = this.#scope;
-    const write = ++this.#writes;
-    let inDoubt: { result: T; sequence: number } | undefined;
+    let { recall } = write;
     const transaction = async ({ db, batch }: Transaction) => {
       this.#assertInPlace();
       const known = this.#sequence;
-      // Raising the sequence locks the scope's row, which keeps other writers out until the commit.
-      const raise = sql`update scopes set sequence = sequence + 1 where id = ${scope}`;
-      const [state] = await batch<ScopeState>(raise, stateOf(scope, ownership?.run));
+      const [state] = await batch<ScopeState>(raiseSequence(scope), stateOf(scope, ownership?.run));
       const { sequence, owner } = this.#assertSameStore(state, known + 1);
-      if (inDoubt && (await receipts?.has(db, write))) return inDoubt;
-      if (ownership && owner !== ownership.token) throw new LeaseLost(ownership.run, this.#parts.environment);
-      const result = await work({ ...this.#readerOn(db), batch, sequence, now: clock.now() });
-      inDoubt = { result, sequence };
-      return inDoubt;
+      const writer = { ...this.#readerOn(db), batch, sequence, now: clock.now() };
+      if (recall && (await receipts?.has(db, number))) return { result: await recall(writer), sequence };
+      if (ownership && owner !== ownership.token) throw new LeaseLost(ownership.run, environment);
+      const result = await write.work(writer);
+      recall = write.recall ?? (async () => result);
+      return { result, sequence };
     };
     const { result, sequence } = await retryPolicy.persist(() => {
-      const last = receipts?.leave(scope, write, driver.leaseTime()) ?? [];
-      return driver.transaction(transaction, { ...options, last });
+      const last = receipts?.leave(scope, number, driver.leaseTime()) ?? [];
+      return driver.transaction(transaction, { ...write, last });
     });
-    this.#sequence = Math.max(this.#sequence, sequence);
-    if (options.wakes) this.changes.note();
+    this.#noteCommit(sequence, write);
     return result;
+  }
+
+  /**
+   * Has the server make the checks of `#transact`. Undefined if there is no server, or if a check or the
+   * connection fails: `#transact` then finds out what happened.
+   */
+  async #sendAtOnce<Row>(
+    number: number,
+    { run, token }: Ownership,
+    plan: (stamp: Stamp) => PlannedWrite<Row>,
+    options: WriteOptions,
+  ): Promise<Row[] | undefined> {
+    const { driver, clock, receipts } = this.#parts;
+    if (!driver.transactAtOnce || !receipts) return undefined;
+    this.#assertInPlace();
+    const scope = this.#scope;
+    const sequence = sql<number>`(select sequence from scopes where id = ${scope})`;
+    const { unless, statements, answer } = plan({ scope, now: clock.now(), sequence });
+    const conditions = [
+      sql`exists (select 1 from (${stateOf(scope, run)}) state
+        where store = ${this.id} and sequence > ${this.#sequence} and owner = ${token})`,
+      receipts.isNext(number),
+      ...(unless ? [sql`not exists (${unless})`] : []),
+    ];
+    const steps = [
+      raiseSequence(scope),
+      { requires: sql.join(conditions, sql` and `) },
+      ...statements,
+      answer,
+      ...receipts.leave(scope, number, driver.leaseTime()),
+    ];
+    try {
+      const results = await driver.transactAtOnce(steps, options);
+      const [raised] = results[0] as [{ sequence: number }];
+      this.#noteCommit(raised.sequence, options);
+      return results[steps.indexOf(answer)] as Row[];
+    } catch (cause) {
+      if (!driver.explain(cause)) throw cause;
+      return undefined;
+    }
+  }
+
+  #noteCommit(sequence: number, { wakes, isEnding }: WriteOptions): void {
+    this.#sequence = Math.max(this.#sequence, sequence);
+    if (wakes) this.changes.note(isEnding);
   }
 
   #readerOn(db: Database): Reader {
@@ -239,6 +302,11 @@ interface ScopeState {
   sequence: number;
   /** Of the run that was asked about. */
   owner: string | null;
+}
+
+/** Also locks the scope's row, which keeps other writers out until the commit. */
+function raiseSequence(scope: number) {
+  return sql`update scopes set sequence = sequence + 1 where id = ${scope} returning sequence`;
 }
 
 function stateOf(scope: number, run = 0) {

@@ -10,6 +10,9 @@ export class Changes {
   version = 0;
   readonly #driver: Driver;
   readonly #clock: Clock;
+  /** The latest version that brought more than the endings of transforms. */
+  #versionBeyondEndings = 0;
+  /** Each wakes its task, if that has news. */
   readonly #sleepers = new Set<() => void>();
   #unwatch: (() => void) | undefined;
   #gathering: NodeJS.Timeout | undefined;
@@ -19,28 +22,33 @@ export class Changes {
     this.#clock = clock;
   }
 
-  note(): void {
+  note(isEnding = false): void {
+    if (!isEnding) this.#versionBeyondEndings = this.version + 1;
     this.#gathering ??= setTimeout(() => {
       this.#gathering = undefined;
       this.version++;
-      for (const wake of [...this.#sleepers]) wake();
+      for (const tell of [...this.#sleepers]) tell();
     }, GATHER_MS);
   }
 
   /** Resolves at the first change since `version`, after `ms`, or when the signal aborts. */
-  after(version: number, ms: number, signal: AbortSignal): Promise<void> {
-    if (version !== this.version || signal.aborted) return Promise.resolve();
-    this.#unwatch ??= this.#driver.watch(() => this.note());
+  after(version: number, ms: number, signal: AbortSignal, { exceptEndings = false } = {}): Promise<void> {
+    const hasNews = () => this.version > version && (!exceptEndings || this.#versionBeyondEndings > version);
+    if (hasNews() || signal.aborted) return Promise.resolve();
+    this.#unwatch ??= this.#driver.watch((isEnding) => this.note(isEnding));
     return new Promise((resolve) => {
       const wake = () => {
         cancel();
         signal.removeEventListener('abort', wake);
-        this.#sleepers.delete(wake);
+        this.#sleepers.delete(tell);
         resolve();
+      };
+      const tell = () => {
+        if (hasNews()) wake();
       };
       const cancel = this.#clock.after(ms, wake);
       signal.addEventListener('abort', wake);
-      this.#sleepers.add(wake);
+      this.#sleepers.add(tell);
     });
   }
 

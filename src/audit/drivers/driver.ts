@@ -9,6 +9,11 @@ export interface Statement {
   compile(db: Database): CompiledQuery;
 }
 
+/** Stands among statements, and fails their transaction unless the condition is true by then. */
+export interface Guard {
+  requires: RawBuilder<unknown>;
+}
+
 export interface Transaction {
   db: Database;
   /** Runs statements in order, in one round trip if the store is a server. Gives the rows of the last. */
@@ -30,6 +35,8 @@ export interface WriteOptions {
   durable?: boolean;
   /** Something that others may be waiting for has happened. */
   wakes?: boolean;
+  /** All that has happened is that a transform has ended. */
+  isEnding?: boolean;
 }
 
 interface TransactionOptions extends WriteOptions {
@@ -51,8 +58,10 @@ export interface Driver {
   /** A transaction for changing the schema, which excludes any other. */
   exclusively<T>(work: (db: Database) => Promise<T>): Promise<T>;
   transaction<T>(work: (transaction: Transaction) => Promise<T>, options: TransactionOptions): Promise<T>;
+  /** For a server: a whole transaction in one round trip. Gives the rows of each statement. */
+  transactAtOnce?(statements: (Statement | Guard)[], options: WriteOptions): Promise<unknown[][]>;
   /** Calls back whenever another process may have written, until the returned function is called. */
-  watch(onChange: () => void): () => void;
+  watch(onChange: (isEnding?: boolean) => void): () => void;
   /** Words a database's error for the user. Undefined if it is none, and so a bug. */
   explain(cause: unknown): { failure: Unavailable; mayPass: boolean } | undefined;
   close(): Promise<void>;

@@ -29,19 +29,35 @@ export class PostgresPool {
     });
   }
 
-  async transaction<T>(work: (transaction: Transaction) => Promise<T>, last: Statement[] = []): Promise<T> {
-    const client = await this.#connect();
-    const query: Connection['query'] = (text, values) =>
-      send(client, { name: preparedName(text, values), text, values });
-    const batch = async <Row>(...statements: Statement[]) => {
-      const compiled = statements.map((statement) => statement.compile(this.db));
-      const results = await Promise.all(compiled.map(({ sql, parameters }) => query(sql, parameters)));
-      return (results.at(-1)?.rows ?? []) as Row[];
-    };
-    try {
+  transaction<T>(work: (transaction: Transaction) => Promise<T>, last: Statement[] = []): Promise<T> {
+    return this.#withConnection(async (query) => {
+      const batch = async <Row>(...statements: Statement[]) =>
+        ((await this.#sendAll(query, statements)).at(-1) ?? []) as Row[];
       const db = queryBuilder(async () => ({ query, release: () => {} }));
       const [, result] = await Promise.all([query('begin', []), work({ db, batch })]);
       await batch(...last, sql`commit`);
+      return result;
+    });
+  }
+
+  /** After a statement has failed, the server refuses the rest and takes the COMMIT for a ROLLBACK. */
+  transactAtOnce(statements: Statement[]): Promise<unknown[][]> {
+    return this.#withConnection(async (query) => {
+      const results = await this.#sendAll(query, [sql`begin`, ...statements, sql`commit`]);
+      return results.slice(1, -1);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+
+  async #withConnection<T>(work: (query: Connection['query']) => Promise<T>): Promise<T> {
+    const client = await this.#connect();
+    try {
+      const result = await work((text, values) =>
+        send(client, { name: preparedName(text, values), text, values }),
+      );
       client.release();
       return result;
     } catch (cause) {
@@ -51,8 +67,10 @@ export class PostgresPool {
     }
   }
 
-  close(): Promise<void> {
-    return this.#pool.end();
+  async #sendAll(query: Connection['query'], statements: Statement[]): Promise<unknown[][]> {
+    const compiled = statements.map((statement) => statement.compile(this.db));
+    const results = await Promise.all(compiled.map(({ sql, parameters }) => query(sql, parameters)));
+    return results.map(({ rows }) => rows);
   }
 
   #connect(): Promise<pg.PoolClient> {

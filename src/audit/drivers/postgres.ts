@@ -4,11 +4,12 @@ import { addressOf, isPostgresUrl, reasonOf } from '../../diagnostics/address.ts
 import { Unavailable } from '../../diagnostics/failure.ts';
 import { PoolerCheck } from '../../postgres/pooler.ts';
 import { tlsHelp, withExplicitSslMode } from '../../postgres/tls.ts';
-import { type Driver, StoreReplaced } from './driver.ts';
+import { type Driver, type Guard, type Statement, StoreReplaced, type WriteOptions } from './driver.ts';
 import { ConnectionFailure, PostgresPool } from './postgres-pool.ts';
 
 const SCHEMA = 'etlcraft_audit';
 const CHANNEL = 'etlcraft_audit';
+const ENDING = 'ending';
 const RELISTEN_MS = 1000;
 /** Errors that are worth waiting out: lost connections, rollbacks, too many clients, shutdowns and lock timeouts. */
 const PASSING = /^(08|25P03|40|53300|55P03|57)/;
@@ -52,8 +53,9 @@ export function postgresDriver(url: string, leaseSeconds: number): Driver {
         if (found.rows.length === 0) await connection.schema.createSchema(SCHEMA).execute();
         return work(connection);
       }),
-    transaction: (work, { wakes, last = [] }) =>
-      pool.transaction(work, wakes ? [...last, sql.raw(`notify ${CHANNEL}`)] : last),
+    transaction: (work, options) => pool.transaction(work, [...(options.last ?? []), ...notifying(options)]),
+    transactAtOnce: (statements, options) =>
+      pool.transactAtOnce([...statements.map(asStatement), ...notifying(options)]),
     watch: (onChange) => listen(config, onChange),
     explain(cause) {
       if (!(cause instanceof pg.DatabaseError || cause instanceof ConnectionFailure)) return undefined;
@@ -68,6 +70,17 @@ export function postgresDriver(url: string, leaseSeconds: number): Driver {
     },
     close: () => pool.close(),
   };
+}
+
+function notifying({ wakes, isEnding }: WriteOptions): Statement[] {
+  return wakes ? [sql.raw(`notify ${CHANNEL}, '${isEnding ? ENDING : ''}'`)] : [];
+}
+
+/** Plain SQL cannot raise an error, but a cast can. Its text explains the entry in the server's log. */
+function asStatement(step: Statement | Guard): Statement {
+  if (!('requires' in step)) return step;
+  return sql`select cast(case when ${step.requires} then 'true'
+    else 'harmless: etlcraft must look before it writes' end as boolean)`;
 }
 
 function clientConfig(url: string): pg.ClientConfig {
@@ -112,7 +125,7 @@ function helpFor(code = ''): string {
 }
 
 /** Listens on a connection of its own, and on a new one whenever that breaks. */
-function listen(config: pg.ClientConfig, onChange: () => void): () => void {
+function listen(config: pg.ClientConfig, onChange: (isEnding?: boolean) => void): () => void {
   let stop = () => {};
   const start = () => {
     const client = new pg.Client(config);
@@ -128,12 +141,12 @@ function listen(config: pg.ClientConfig, onChange: () => void): () => void {
       stop = () => clearTimeout(timer);
     };
     stop = end;
-    client.on('notification', onChange).on('error', restart);
+    client.on('notification', ({ payload }) => onChange(payload === ENDING)).on('error', restart);
     // Anything may have happened while nobody listened.
     client
       .connect()
       .then(() => client.query(`listen ${CHANNEL}`))
-      .then(onChange, restart);
+      .then(() => onChange(), restart);
   };
   start();
   return () => stop();

@@ -20,7 +20,12 @@ export class Receipts {
     return write === 1 ? [removeOld, insert] : [insert];
   }
 
-  /** Ask while holding the scope's lock, which the write in question held to its end. */
+  /** A condition that shuts out a write which the network has held up until after it was repeated or given up. */
+  isNext(write: number): RawBuilder<unknown> {
+    return sql`not exists (select 1 from receipts where writer = ${this.#writer} and write >= ${write})`;
+  }
+
+  /** Ask while holding the scope's lock, so that the write in question cannot commit meanwhile. */
   async has(db: Database, write: number): Promise<boolean> {
     const found = sql`select 1 from receipts where writer = ${this.#writer} and write = ${write}`;
     return (await found.execute(db)).rows.length > 0;

@@ -1,7 +1,6 @@
 import type { WriteOptions } from '../../audit/drivers/driver.ts';
-import { endAttempt } from '../../audit/queries/runs/attempts.ts';
 import { builtSnapshots } from '../../audit/queries/runs/built-tables.ts';
-import { endGroup, endTransform } from '../../audit/queries/runs/end-run.ts';
+import { endGroup, recordEnding } from '../../audit/queries/runs/end-run.ts';
 import type { HistoryGap } from '../../audit/queries/runs/history-gaps.ts';
 import type { OwnedRun } from '../../audit/queries/runs/open-run.ts';
 import type { Run, UnitRun } from '../../audit/schema/records.ts';
@@ -171,11 +170,7 @@ export class ActiveRun {
 
   /** Records how a transform ended, with its last attempt, and its group if that ends too. */
   async end({ id, transform }: Node, ending: Ending, attempt?: string): Promise<void> {
-    const record = async (writer: Writer) => {
-      if (attempt) await endAttempt(writer, attempt, ending.status, ending.reason);
-      return endTransform(writer, this.record, id, ending);
-    };
-    const result = await this.write(record, { wakes: true });
+    const result = await recordEnding(this.runtime.store, this.work.owned, id, ending, attempt);
     this.#results.set(id, result);
     if (attempt) this.#executed.add(id);
     this.runtime.emit({ type: 'transform-ended', result });

@@ -1,13 +1,13 @@
+import { carryOut, type Stamp } from '../../audit/drivers/planned-write.ts';
 import {
-  endAttempt,
+  attemptEnd,
+  attemptStart,
   hashOfSql,
   leasedTable,
   type NewAttempt,
   newAttemptId,
-  startAttempt,
 } from '../../audit/queries/runs/attempts.ts';
 import { buildsForDate, latestBuild } from '../../audit/queries/runs/builds.ts';
-import type { Writer } from '../../audit/store.ts';
 import { startOf } from '../../diagnostics/diagnostic.ts';
 import { Unavailable } from '../../diagnostics/failure.ts';
 import type { Ending } from '../../gates/ending.ts';
@@ -43,6 +43,8 @@ const MOST_LOST_CONNECTIONS = 3;
 
 /** What to do once the connection has been given back. */
 type NextStep = { step: 'done' } | { step: 'wait-for-tables' } | { step: 'retry'; delay: number };
+
+type Start = Warning[] | Ending | 'leased';
 
 /** Executes one admitted transform, attempt by attempt, and records how it ends. */
 export class Execution {
@@ -105,9 +107,7 @@ export class Execution {
       interval: planned.timed?.interval,
       tableChanges: tableChanges(transform, planned, run.work.graph.manifest.seeds),
     };
-    const start = await run.write((writer) => this.#start(writer, attempt, planned), {
-      durable: !isSafeToForget(transform),
-    });
+    const start = await this.#start(attempt, planned);
     if (start === 'leased') return { step: 'wait-for-tables' };
     if (!Array.isArray(start)) {
       await run.end(this.#node, start);
@@ -137,7 +137,7 @@ export class Execution {
       await run.end(this.#node, this.#withFileHash(withWarnings(ending, warnings)), attempt.id);
       return { step: 'done' };
     }
-    await run.write((writer) => endAttempt(writer, attempt.id, ending.status, ending.reason), {
+    await run.write((writer) => writer.batch(...attemptEnd(writer, attempt.id, ending)), {
       wakes: true,
     });
     emit({ type: 'retrying', run: run.id, id, delay, reason: ending.reason });
@@ -195,14 +195,8 @@ export class Execution {
    * work, or `leased` if another attempt is writing one of the tables or has just taken the interval.
    * Earlier builds are read in the transaction that leases the tables, so that none can commit in between.
    */
-  async #start(
-    writer: Writer,
-    attempt: NewAttempt,
-    { appends, missing, timed }: PlannedJob,
-  ): Promise<Warning[] | Ending | 'leased'> {
-    const { record, work } = this.#run;
-    const isOvertaken = timed && (await latestBuild(writer, attempt.transform))?.attempt !== timed.after;
-    if (isOvertaken) return 'leased';
+  async #start(attempt: NewAttempt, { appends, missing, timed }: PlannedJob): Promise<Start> {
+    const { record, work, runtime } = this.#run;
     const next = {
       run: record,
       transform: this.#node.transform,
@@ -210,18 +204,30 @@ export class Execution {
       isNamed: work.isSelected === true || record.settings.full_refresh === true,
       hasNewInput: this.#run.hasNewInput(this.#node),
     };
+    const options = { durable: !isSafeToForget(next.transform) };
+    const plan = (stamp: Stamp) => attemptStart(stamp, attempt);
+    const needsBuilds = appends || mayBeDoneAlready(next);
+    if (!timed && !needsBuilds) {
+      const [started] = await runtime.store.writePlanned(work.owned, plan, options);
+      return started ? [] : 'leased';
+    }
     const date = record.run_date;
-    const builds =
-      appends || mayBeDoneAlready(next)
+    return this.#run.write(async (writer): Promise<Start> => {
+      const isOvertaken = timed && (await latestBuild(writer, attempt.transform))?.attempt !== timed.after;
+      if (isOvertaken) return 'leased';
+      const builds = needsBuilds
         ? buildsOfSameWork(record, await buildsForDate(writer, attempt.transform, date))
         : [];
-    const done = mayBeDoneAlready(next) && missing.length === 0 ? findSuccessSince(next, builds) : undefined;
-    if (done)
-      return { status: 'success', rows: done.rows, reason: { kind: 'done-since', date, run: done.run } };
-    if (!(await startAttempt(writer, attempt))) return 'leased';
-    if (!appends) return [];
-    const earlier = builds[0] ?? (await buildsBeforeRename(writer, work.graph, record, next.transform))[0];
-    return earlier ? [{ kind: 'appended-again', date, run: earlier.run, certain: earlier.isSuccess }] : [];
+      const done =
+        mayBeDoneAlready(next) && missing.length === 0 ? findSuccessSince(next, builds) : undefined;
+      if (done)
+        return { status: 'success', rows: done.rows, reason: { kind: 'done-since', date, run: done.run } };
+      const [started] = await carryOut(writer, plan(writer));
+      if (!started) return 'leased';
+      if (!appends) return [];
+      const earlier = builds[0] ?? (await buildsBeforeRename(writer, work.graph, record, next.transform))[0];
+      return earlier ? [{ kind: 'appended-again', date, run: earlier.run, certain: earlier.isSuccess }] : [];
+    }, options);
   }
 
   /** A transform without tables leases the record of its last end, so that two runs cannot take one interval. */

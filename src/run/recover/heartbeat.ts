@@ -64,7 +64,7 @@ export class Heartbeat {
         if (!(cause instanceof StoreReplaced)) return unlessUnavailable(cause);
         for (const stop of this.#runs.values()) stop.abort(interruptedBy('crash'));
       });
-      await store.changes.after(version, Math.min(BEAT_MS, leaseMs / 4), idle);
+      await store.changes.after(version, Math.min(BEAT_MS, leaseMs / 4), idle, { exceptEndings: true });
     }
     store.changes.stopWatching();
   }

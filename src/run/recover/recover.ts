@@ -1,11 +1,5 @@
 import { reportOf } from '../../audit/queries/history/history.ts';
-import {
-  type Attempt,
-  attemptsOf,
-  endAttempt,
-  isOfCommand,
-  isRepeatable,
-} from '../../audit/queries/runs/attempts.ts';
+import { type Attempt, attemptsOf, isOfCommand, isRepeatable } from '../../audit/queries/runs/attempts.ts';
 import { endRun, endTransform } from '../../audit/queries/runs/end-run.ts';
 import { abandon, liveRuns, takeOver } from '../../audit/queries/runs/owners.ts';
 import type { Run } from '../../audit/schema/records.ts';
@@ -71,8 +65,7 @@ async function recoverRun(runtime: Runtime, run: Run, waitUntil: AbortSignal | u
         const settlement = await connection.settle({ store: store.id, attempt: id, at: options.clock.now() });
         const ending = endingOfSettlement(settlement) ?? (isOfCommand(id) ? IN_DOUBT : rest);
         await store.writeAs(ownership, async (writer) => {
-          await endAttempt(writer, id, ending.status, ending.reason);
-          await endTransform(writer, run, transform, ending);
+          await endTransform(writer, run, transform, ending, id);
         });
       }
     } catch (cause) {

@@ -1,11 +1,14 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import type { Ended, Status } from '../../../gates/outcome.ts';
+import type { Ending } from '../../../gates/ending.ts';
+import type { Status } from '../../../gates/outcome.ts';
 import type { Reason } from '../../../gates/reason.ts';
 import { toUnit } from '../../../manifest/graph.ts';
 import type { Interval } from '../../../schedule/interval.ts';
+import type { Statement } from '../../drivers/driver.ts';
+import type { PlannedWrite, Stamp } from '../../drivers/planned-write.ts';
 import { reasonJson, toInterval, toReason } from '../../schema/records.ts';
-import { inBatches, type Reader, type Writer } from '../../store.ts';
+import { inBatches, type Reader } from '../../store.ts';
 import type { TableChange } from './built-tables.ts';
 
 // The queries that are run for every transform are plain SQL, because the query builder takes longer than SQLite does.
@@ -34,6 +37,11 @@ export interface Attempt {
   interval: Interval | undefined;
 }
 
+interface Lease {
+  table_name: string;
+  run: number;
+}
+
 const REPEATABLE = '_repeatable';
 const COMMAND = '_command';
 
@@ -59,30 +67,26 @@ export function hashOfSql(text: string): string {
 }
 
 /** The first of these tables that another attempt is writing. */
-export async function leasedTable(
-  { db, scope }: Reader,
-  tables: string[],
-  attempt = '',
-): Promise<{ table_name: string; run: number } | undefined> {
-  if (tables.length === 0) return undefined;
-  const { rows: leases } = await sql<{ table_name: string; run: number }>`
-    select table_name, run from table_leases where scope = ${scope} and attempt != ${attempt}`.execute(db);
-  const wanted = new Set(tables);
-  return leases.find((lease) => wanted.has(lease.table_name));
+export async function leasedTable({ db, scope }: Reader, tables: string[]): Promise<Lease | undefined> {
+  return (await leasesOn(scope, tables)?.execute(db))?.rows[0];
 }
 
-/** Records an attempt and leases its tables. False, with nothing recorded, if one of them is leased. */
-export async function startAttempt(writer: Writer, attempt: NewAttempt): Promise<boolean> {
-  const { batch, scope, now, sequence } = writer;
+function leasesOn(scope: number, tables: string[]) {
+  if (tables.length === 0) return undefined;
+  return sql<Lease>`select table_name, run from table_leases
+    where scope = ${scope} and table_name in (${sql.join(tables)})`;
+}
+
+/** Records an attempt and leases its tables. If one of them is leased, it records nothing and answers no row. */
+export function attemptStart({ scope, now, sequence }: Stamp, attempt: NewAttempt): PlannedWrite<unknown> {
   const { id, run, writes, interval } = attempt;
-  if (await leasedTable(writer, writes, id)) return false;
   const unit = `transform:${attempt.transform}`;
   const hash = hashOfSql(attempt.sql);
   const leases = [...inBatches(writes)].map((tables) => {
     const rows = sql.join(tables.map((table) => sql`(${scope}, ${table}, ${run}, ${id})`));
     return sql`insert into table_leases (scope, table_name, run, attempt) values ${rows} on conflict do nothing`;
   });
-  await batch(
+  const statements = [
     ...leases,
     sql`insert into sql_texts (scope, hash, text) values (${scope}, ${hash}, ${attempt.sql})
       on conflict do nothing`,
@@ -99,21 +103,21 @@ export async function startAttempt(writer: Writer, attempt: NewAttempt): Promise
             where run = ${run} and unit = ${unit}`,
         ]
       : []),
-  );
-  return true;
+  ];
+  return {
+    unless: leasesOn(scope, writes),
+    statements,
+    answer: sql`select 1 from attempts where id = ${id}`,
+  };
 }
 
-export async function endAttempt(
-  { batch, scope, now }: Writer,
-  id: string,
-  status: Ended,
-  reason: Reason | undefined,
-): Promise<void> {
-  await batch(
+/** Records how an attempt ended, and frees its tables. */
+export function attemptEnd({ scope, now }: Stamp, id: string, { status, reason }: Ending): Statement[] {
+  return [
     sql`update attempts set status = ${status}, reason = ${reasonJson(reason)}, finished_at = ${now}
       where id = ${id}`,
     sql`delete from table_leases where scope = ${scope} and attempt = ${id}`,
-  );
+  ];
 }
 
 export async function attemptsOf({ db }: Reader, run: number): Promise<Attempt[]> {

@@ -1,29 +1,69 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { countGroup, countRun, countTransform, type Ending } from '../../../gates/ending.ts';
 import { type Ended, isLive } from '../../../gates/outcome.ts';
 import { wasCutOff } from '../../../gates/reason.ts';
 import { endedUnseen, timeExecuting } from '../../../gates/worked.ts';
+import { carryOut, type PlannedWrite, type Stamp } from '../../drivers/planned-write.ts';
 import { flag, type Run, reasonJson, toUnitRun, type UnitRun } from '../../schema/records.ts';
 import type { Tables } from '../../schema/tables.ts';
-import type { Writer } from '../../store.ts';
+import type { Store, Writer } from '../../store.ts';
 import { getRun, unitRuns } from '../history/history.ts';
-import { attemptsOf } from './attempts.ts';
+import { attemptEnd, attemptsOf } from './attempts.ts';
+import type { OwnedRun } from './open-run.ts';
 import { clearStanding, forgetMendedFailures, standUndone } from './standing.ts';
 
-export async function endTransform(writer: Writer, run: Run, id: string, ending: Ending): Promise<UnitRun> {
-  const { status, reason } = ending;
-  const { failing, judged, isResult, standsFailed, idleAfter } = countTransform(run.kind, ending);
-  if (standsFailed !== undefined) await clearStanding(writer, id);
+type Row = Tables['unit_runs'];
+
+export async function endTransform(
+  writer: Writer,
+  run: Run,
+  id: string,
+  ending: Ending,
+  attempt?: string,
+): Promise<UnitRun> {
+  const { idleAfter } = countTransform(run.kind, ending);
   if (idleAfter !== undefined) await forgetMendedFailures(writer, id, idleAfter);
-  return endUnit(writer, run, `transform:${id}`, status, {
+  return endedUnit(await carryOut(writer, transformEnd(writer, run, id, ending, attempt)));
+}
+
+/** `endTransform` as a write of its own, which most endings need not read anything for. */
+export async function recordEnding(
+  store: Store,
+  owned: OwnedRun,
+  id: string,
+  ending: Ending,
+  attempt?: string,
+): Promise<UnitRun> {
+  const run = owned.record;
+  const options = { wakes: true, isEnding: true };
+  if (countTransform(run.kind, ending).idleAfter !== undefined)
+    return store.writeAs(owned, (writer) => endTransform(writer, run, id, ending, attempt), options);
+  const plan = (stamp: Stamp) => transformEnd(stamp, run, id, ending, attempt);
+  return endedUnit(await store.writePlanned(owned, plan, options));
+}
+
+/** How a transform ended, with its last attempt if it made one. */
+function transformEnd(
+  stamp: Stamp,
+  run: Run,
+  id: string,
+  ending: Ending,
+  attempt?: string,
+): PlannedWrite<Row> {
+  const { status, reason } = ending;
+  const { failing, judged, isResult, standsFailed } = countTransform(run.kind, ending);
+  const { statements, answer } = unitEnd(stamp, run, `transform:${id}`, status, {
     row_count: ending.rows ?? null,
     reason: reasonJson(reason),
     failing: flag(failing),
     judged: flag(judged),
-    result_order: isResult ? writer.sequence : null,
+    result_order: isResult ? stamp.sequence : null,
     ...(standsFailed !== undefined && { standing: flag(standsFailed) }),
     ...(endedUnseen(reason) && { worked_ms: 0 }),
   });
+  const before = attempt ? attemptEnd(stamp, attempt, ending) : [];
+  if (standsFailed !== undefined) before.push(clearStanding(stamp.scope, id));
+  return { statements: [...before, ...statements], answer };
 }
 
 /** Ends a group run whose transforms have all ended. Its rows are theirs, unless they are stated. */
@@ -37,7 +77,7 @@ export async function endGroup(
   const { status, failing, judged, isResult } = countGroup(members);
   const counts = members.flatMap(({ rows }) => rows ?? []);
   const starts = members.flatMap(({ startedAt }) => startedAt ?? []);
-  return endUnit(writer, run, `group:${group}`, status, {
+  const end = unitEnd(writer, run, `group:${group}`, status, {
     row_count: statedRows ?? (counts.length > 0 ? counts.reduce((sum, rows) => sum + rows) : null),
     failing: flag(failing),
     judged: flag(judged),
@@ -45,6 +85,7 @@ export async function endGroup(
     started_at: starts.length > 0 ? starts.reduce((first, start) => Math.min(first, start)) : null,
     worked_ms: await workedIfInterrupted(writer, run, members),
   });
+  return endedUnit(await carryOut(writer, end));
 }
 
 /** Null if these transforms ran in one go, so that the time from start to end is the time worked. */
@@ -56,29 +97,32 @@ async function workedIfInterrupted(writer: Writer, run: Run, transforms: UnitRun
 }
 
 /** Records a status and, with it, consumes or releases the upstream runs that the unit had reserved. */
-async function endUnit(
-  { db, now, batch }: Writer,
+function unitEnd(
+  { now }: Stamp,
   run: Run,
   unit: string,
   status: Ended,
-  columns: Partial<Tables['unit_runs']>,
-): Promise<UnitRun> {
+  columns: { [Name in keyof Row]?: Row[Name] | RawBuilder<Row[Name]> },
+): PlannedWrite<Row> {
   const isSuccess = status === 'success';
   const settle = isSuccess
     ? sql`update consumptions set consumed_at = ${now}`
     : sql`delete from consumptions`;
-  const end = db
-    .updateTable('unit_runs')
-    .set({ ...columns, status, awaited: 0, reopened: 0, finished_at: now })
-    .$if(isSuccess, (update) => update.set({ revision: sql`revision + reopened` }))
-    .where('run', '=', run.id)
-    .where('unit', '=', unit)
-    .returningAll();
-  const [row] = await batch<Tables['unit_runs']>(
-    sql`${settle} where run = ${run.id} and unit = ${unit} and consumed_at is null`,
-    end,
-  );
-  if (!row) throw new Error(`run ${run.id} has no ${unit}`);
+  const changes = Object.entries(columns).map(([name, value]) => sql`${sql.raw(name)} = ${value}`);
+  if (isSuccess) changes.push(sql`revision = revision + reopened`);
+  const ofUnit = sql`run = ${run.id} and unit = ${unit}`;
+  return {
+    statements: [
+      sql`${settle} where ${ofUnit} and consumed_at is null`,
+      sql`update unit_runs set status = ${status}, awaited = 0, reopened = 0, finished_at = ${now},
+        ${sql.join(changes)} where ${ofUnit}`,
+    ],
+    answer: sql<Row>`select * from unit_runs where ${ofUnit}`,
+  };
+}
+
+function endedUnit([row]: Row[]): UnitRun {
+  if (!row) throw new Error('The unit that has ended is not in its run.');
   return toUnitRun(row);
 }
 

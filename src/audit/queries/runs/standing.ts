@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import type { Statement } from '../../drivers/driver.ts';
 import type { UnitRun } from '../../schema/records.ts';
 import type { Writer } from '../../store.ts';
 import { latestResult } from '../history/results.ts';
@@ -19,9 +20,9 @@ export async function standUndone({ db, scope }: Writer, shares: UnitRun[]): Pro
   }
 }
 
-export async function clearStanding({ db, scope }: Writer, transform: string): Promise<void> {
-  await sql`update unit_runs set standing = 0
-    where scope = ${scope} and unit = ${`transform:${transform}`} and standing = 1`.execute(db);
+export function clearStanding(scope: number, transform: string): Statement {
+  return sql`update unit_runs set standing = 0
+    where scope = ${scope} and unit = ${`transform:${transform}`} and standing = 1`;
 }
 
 /**

@@ -48,6 +48,7 @@ export class PostgresSession implements TransactionalSession, ServerSession {
   readonly tempSchema = 'pg_temp';
   signal: AbortSignal | undefined;
   inTransaction = false;
+  roundTrips = 0;
   /** Set once its backend is gone, or a cancellation may still be on its way there. */
   unusable = false;
   /** Whether the server broke a deadlock by refusing the last statement that failed. */
@@ -301,6 +302,7 @@ export class PostgresSession implements TransactionalSession, ServerSession {
       const prefix = this.#pending;
       const text = prefix + sql;
       this.#pending = '';
+      this.roundTrips += 1;
       try {
         const results = await send(text);
         return Array.isArray(results) ? results : [results];

@@ -9,6 +9,8 @@ export interface ServerSession extends Session, Pick<TransactionalSession, 'begi
   readonly naming: Naming;
   readonly surroundings: Surroundings;
   inTransaction: boolean;
+  /** How often it has sent something. */
+  readonly roundTrips: number;
   /** Runs the statements in one round trip, and makes none if there is no statement. */
   runAll(statements: (string | undefined)[]): Promise<void>;
   /** Saves a round trip for a statement whose result nobody needs. */

@@ -19,7 +19,7 @@ import { dropRelations } from '../dependents/cascade.ts';
 import { PendingRestores } from './pending-restores.ts';
 import { preparePublishing, type Step } from './publish.ts';
 import { type Creation, type Drop, END_OF_SCRIPT, type Replacement, type Staged } from './replacement.ts';
-import { findReplaceable, hasReadersToKeep, swapIfPlain } from './swap.ts';
+import { findReplaceable, hasReadersToKeep, type Replaceable, swapIfPlain } from './swap.ts';
 import { dropViews, lockViewChanges, viewsOver } from './views.ts';
 
 /** For `publish` and `finish`: every postponed DROP goes on waiting for its CREATE. */
@@ -38,6 +38,7 @@ export class Rebuilds {
   #awaitingCreate: string[] = [];
   /** What was published last. Putting back its views and attachments may have to wait for the same locks. */
   #published: Relation[] = [];
+  #foreseen: { table: string; found: Replaceable | undefined; roundTrips: number } | undefined;
 
   constructor(session: ServerSession) {
     this.#session = session;
@@ -91,11 +92,18 @@ export class Rebuilds {
     };
   }
 
+  /** Spares `build` its look at the table, if the session sends nothing before then. */
+  foresee(table: string, found: Replaceable | undefined): void {
+    this.#foreseen = { table, found, roundTrips: this.#session.roundTrips };
+  }
+
   /** Creates or replaces. Without `stage`, the old relation makes way at once. */
   async build(table: string, creation: Creation, { stage = true } = {}): Promise<number | null> {
     if (!this.#session.inTransaction)
       return this.inOwnTransaction(() => this.build(table, creation, { stage }));
-    const found = await findReplaceable(this.#session, table);
+    const foreseen = this.#foreseen;
+    const isKnown = foreseen?.table === table && foreseen.roundTrips === this.#session.roundTrips;
+    const found = isKnown ? foreseen.found : await findReplaceable(this.#session, table);
     const drop = this.#drops.get(table);
     this.#drops.delete(table);
     let rows: number | null = null;

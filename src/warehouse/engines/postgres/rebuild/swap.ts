@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { tableName } from '../../../../sql/index.ts';
 import { SqlError } from '../../../errors.ts';
+import type { Rows } from '../../../types.ts';
 import { type Attachment, checksRows } from '../attachments/attachment.ts';
 import { inherit } from '../attachments/inherit.ts';
 import { attachmentsOf } from '../attachments/read.ts';
@@ -46,24 +47,46 @@ const HAS_OTHER_SNAPSHOTS = `exists (select from pg_stat_get_activity(null)
   where backend_xmin is not null and usesysid is not null and application_name <> current_setting('application_name')
     and datid = (select oid from pg_database where datname = current_database()))`;
 
+export type Replaceable = Required<Pick<Replacement, 'old' | 'looksPlain' | 'staged'>>;
+
 /**
  * The relation that has this name, and a name under which to stage its successor: the same one in our own schema,
  * or else a random one beside it. It is one query, because every build runs it.
  */
 export async function findReplaceable(session: ServerSession, table: string) {
-  const { schema, name } = splitName(table);
+  const query = replaceableQuery(session, table, (key) => `pg_try_advisory_xact_lock(${key})`);
+  return toReplaceable(session, table, (await session.rows(query)).rows);
+}
+
+/** `tryLock` gives the expression that reserves the name in our own schema. */
+export function replaceableQuery(
+  session: ServerSession,
+  table: string,
+  tryLock: (key: string) => string,
+): string {
+  const { name } = splitName(table);
   const { ownSchema, environment } = session;
   const asideLock = advisoryKey(environment ? `aside ${ownSchema}.${name}` : `aside ${name}`);
-  const inOwnSchema = `${ownSchema}.${identifier(name)}`;
-  const { rows } = await session.rows(`select c.oid, ${KIND}, ${QUOTED},
+  const may = (privilege: string) =>
+    `has_schema_privilege(to_regnamespace('${ownSchema}')::oid, '${privilege}')`;
+  return `select c.oid, ${KIND}, ${QUOTED},
       c.relkind = 'r' and c.relacl is null and not c.relhasindex,
-      case when has_schema_privilege('${ownSchema}', 'create') and has_schema_privilege('${ownSchema}', 'usage')
-        then to_regtype(${literal(inOwnSchema)}) is null and pg_try_advisory_xact_lock(${asideLock}) end
-    from pg_class c where c.oid = ${oidOf(table)}`);
+      case when ${may('create')} and ${may('usage')}
+        then to_regtype(${literal(`${ownSchema}.${identifier(name)}`)}) is null and ${tryLock(asideLock)} end
+    from pg_class c where c.oid = ${oidOf(table)}`;
+}
+
+export function toReplaceable(
+  session: ServerSession,
+  table: string,
+  rows: Rows['rows'],
+): Replaceable | undefined {
+  const { schema, name } = splitName(table);
   const [oid, kind, quoted, looksPlain, isFree] = rows[0] ?? [];
   if (!oid || !kind || !quoted) return undefined;
   const hasOwnName = isFree === 'true';
   const beside = `${identifier(schema)}._etlcraft_new_${randomBytes(6).toString('hex')}`;
+  const inOwnSchema = `${session.ownSchema}.${identifier(name)}`;
   const staged: Staged = { quoted: hasOwnName ? inOwnSchema : beside, hasOwnName };
   return { old: { table, oid, kind, quoted }, looksPlain: looksPlain === 'true', staged };
 }
