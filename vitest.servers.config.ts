@@ -1,8 +1,7 @@
 import { defineConfig } from 'vitest/config';
+import embedded from './vitest.config.ts';
 
-/** They need no Trino. The tests of the audit store run here once more, on PostgreSQL. */
 const POSTGRES_ONLY = [
-  'test/store/**/*.test.ts',
   'test/servers/{postgres-*,*-postgres,pgbouncer}.test.ts',
   'test/servers/{actions,debug,environment-property,outages,schedulers,scripts,secrets,sources,team}.test.ts',
 ];
@@ -11,6 +10,8 @@ const POSTGRES_ONLY = [
 const SHARED = {
   globalSetup: ['test/servers/setup.ts'],
   fileParallelism: false,
+  env: embedded.test?.env,
+  execArgv: embedded.test?.execArgv,
   testTimeout: 180_000,
   hookTimeout: 180_000,
 };
@@ -18,8 +19,10 @@ const SHARED = {
 export default defineConfig({
   test: {
     globalSetup: ['test/support/build.ts'],
-    // scripts/test-servers.mjs runs them side by side.
+    // scripts/test-servers.mjs runs the last beside the other two.
     projects: [
+      // The tests of the audit store run here once more, on PostgreSQL.
+      { test: { ...SHARED, name: 'store', include: ['test/store/**/*.test.ts'], isolate: false } },
       { test: { ...SHARED, name: 'postgres', include: POSTGRES_ONLY } },
       { test: { ...SHARED, name: 'trino', include: ['test/servers/**/*.test.ts'], exclude: POSTGRES_ONLY } },
     ],

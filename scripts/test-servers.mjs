@@ -1,6 +1,6 @@
 // Usage: node scripts/test-servers.mjs [arguments of vitest]
-// Runs the two projects of vitest.servers.config.ts side by side, each with servers of its own. One Vitest
-// cannot do that and also keep each project to one file at a time.
+// Runs the project `trino` of vitest.servers.config.ts beside the others. One Vitest cannot do that and also
+// keep each project to one file at a time. With arguments, it runs just one Vitest.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 
@@ -15,8 +15,7 @@ async function vitest(...args) {
 }
 
 const chosen = process.argv.slice(2);
-// Arguments may choose the files of only one project, and the other would fail for having none.
-const runs = chosen.length > 0 ? [chosen] : ['postgres', 'trino'].map((name) => ['--project', name]);
+const runs = chosen.length > 0 ? [chosen] : [['--project=trino'], ['--project=!trino']];
 const passed = await Promise.all(runs.map((args) => vitest(...args)));
 if (passed.includes(false)) {
   console.error('Some of the server tests failed. See above.');
