@@ -1,17 +1,40 @@
 import { defineConfig } from 'vitest/config';
 
+/** What is slow by its nature: long random histories, sweeps over every fixture, size limits and real data. */
+const SLOW = [
+  'test/compile/limits.test.ts',
+  'test/environment/property.test.ts',
+  'test/flights.test.ts',
+  'test/intervals/property.test.ts',
+  'test/run/appends-property.test.ts',
+  'test/store/gate-model.test.ts',
+  'test/store/tick-histories.test.ts',
+];
+
+const common = {
+  maxWorkers: '100%',
+  // A worker loads and optimizes the product once, not for each file. So a test must undo what it does to the process.
+  isolate: false,
+  // Each core has a worker already, and DuckDB's threads spin as they wait. It takes their number from this variable.
+  env: { SLURM_CPUS_ON_NODE: '1' },
+  // Most of a check by the SQL parser would go on validating the 22 MB of it.
+  execArgv: ['--wasm-lazy-validation'],
+  testTimeout: 60_000,
+};
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    exclude: ['test/servers/**', 'test/browser/**'],
     globalSetup: ['test/support/build.ts', 'test/support/memory-folder.ts'],
-    maxWorkers: '100%',
-    // A worker loads and optimizes the product once, not for each file. So a test must undo what it does to the process.
-    isolate: false,
-    // Each core has a worker already, and DuckDB's threads spin as they wait. It takes their number from this variable.
-    env: { SLURM_CPUS_ON_NODE: '1' },
-    // Most of a check by the SQL parser would go on validating the 22 MB of it.
-    execArgv: ['--wasm-lazy-validation'],
-    testTimeout: 60_000,
+    projects: [
+      {
+        test: {
+          ...common,
+          name: 'quick',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/servers/**', 'test/browser/**', ...SLOW],
+        },
+      },
+      { test: { ...common, name: 'slow', include: SLOW } },
+    ],
   },
 });
