@@ -2,7 +2,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { confined, inProduction, targetState } from '../support/environment.ts';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { project as newProject } from '../support/project.ts';
+
+keepWarehousesOpen();
 
 const RAW = 'create schema raw; create table raw.events as select range::int as n from range(1, 4)';
 const CHAIN = {

@@ -1,7 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { confined, inProduction } from '../support/environment.ts';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { project } from '../support/project.ts';
+
+keepWarehousesOpen();
 
 const rows = (values: string, columns = 'id, amount') =>
   `select * from (values ${values}) as listed (${columns})`;

@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { resultOf } from '../support/pipeline.ts';
 import { APPEND, BY_TIME, COPY, counts, hourly, runAt, spanOf } from './support.ts';
+
+keepWarehousesOpen();
 
 const spans = ({ runs }) => runs.map((run) => spanOf(run));
 

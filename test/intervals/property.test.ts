@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { expect, inject, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline } from '../support/pipeline.ts';
 import { APPEND, BETWEEN, BY_TIME } from './support.ts';
+
+keepWarehousesOpen();
 
 const MINUTE = 60_000;
 /** When Berlin's clocks go forward, and back. */

@@ -2,8 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf, statusesOf } from '../support/pipeline.ts';
 import { copyOf } from '../support/project.ts';
+
+keepWarehousesOpen();
 
 const ENDLESS = 'select count(*) as n from range(1e15::bigint)';
 const started = ({ stderr }) => [...stderr.matchAll(/start +\w+\.(\w+)/g)].map(([, name]) => name);

@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf, statusesOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 describe('data tests', () => {
   const DOUBLED = 'select 4242 as n from range(2)';

@@ -1,7 +1,10 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf, statusesOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 const APPEND = "create table if not exists ev (d date); insert into ev values ('{{ run_date }}')";
 

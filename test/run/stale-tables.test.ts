@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 const NEW_DAYS = 'select day from raw {{#if is_incremental}} where day > (select max(day) from t) {{/if}}';
 

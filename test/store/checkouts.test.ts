@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { sharedStore } from '../support/checkouts.ts';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
+
+keepWarehousesOpen();
 
 const appendTo = (table) =>
   `create table if not exists ${table} (n int); insert into ${table} select day(date '{{ run_date }}')`;

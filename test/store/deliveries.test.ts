@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { notifying, status, webhook } from '../support/webhook.ts';
+
+keepWarehousesOpen();
 
 /** Starts the 04:00 tick of a pipeline that fails. */
 async function failing(options) {

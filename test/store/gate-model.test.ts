@@ -1,6 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 const quality = fc.constantFrom('mend', 'mend', 'empty', 'break');
 const step = fc.oneof(
@@ -54,7 +57,6 @@ test.each(['group', 'transform'])(
           kind === 'group' ? { group: 'up', ...gate } : { transform: 'fx', gate: true, ...gate },
         ];
         const project = await pipeline({
-          target: { warehouse: { type: 'duckdb', path: ':memory:' } },
           groups: kind === 'group' ? { down: { depends_on } } : {},
           transforms: { 'up.fx': {}, 'down.report': kind === 'group' ? {} : { depends_on } },
         });

@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf, statusesOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 /** `report` has gates on these groups or on their one transform, which is named like its group. */
 function gated(kind, gates, { target = {}, needs = undefined } = {}) {

@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { notifying, webhook } from '../support/webhook.ts';
+
+keepWarehousesOpen();
 
 test('a failing scheduled run is told once, with its first cause, and so is the recovery', async () => {
   const { project, heard, events } = await notifying({ notify: [{ command: 'cat >> heard.json' }] });

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { notifying } from '../support/webhook.ts';
+
+keepWarehousesOpen();
 
 const HOURLY = { schedule: '0 * * * *' };
 

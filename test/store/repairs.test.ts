@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf, statusesOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 const chain = () => pipeline({ transforms: { 'g.a': {}, 'g.b': { from: ['a'] }, 'g.c': { from: ['b'] } } });
 const started = ({ stderr }) => [...stderr.matchAll(/start +\w+\.(\w+)/g)].map(([, name]) => name);

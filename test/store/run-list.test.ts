@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline } from '../support/pipeline.ts';
 import { serve } from '../ui/support.ts';
+
+keepWarehousesOpen();
 
 // What the page is told of runs. It is here so that it runs on both kinds of store.
 

@@ -1,7 +1,10 @@
 import { createRequire } from 'node:module';
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen, releaseWarehouses } from '../support/open-warehouses.ts';
 import { startLoader } from '../support/outside-loader.ts';
 import { pipeline, resultOf, statusesOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 const MINUTE = 60_000;
 const NOTIFY = [{ command: 'cat >> notices.jsonl; echo >> notices.jsonl' }];
@@ -261,6 +264,7 @@ test('a group with a source gate waits for a command that loads the source, and 
     },
     transforms: { 'daily.early': {}, 'daily.report': { from: ['orders'] } },
   });
+  releaseWarehouses();
   const script = `require(process.argv[1]).DuckDBInstance.create('warehouse.duckdb').then(async (instance) =>
     (await instance.connect()).run("create or replace table orders as select 1 as n, date '2026-01-05' as loaded"))`;
   const command = [

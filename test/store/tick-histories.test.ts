@@ -3,6 +3,9 @@ import { expect, test } from 'vitest';
 import { Store } from '../../src/audit/store.ts';
 import { sharedStore } from '../support/checkouts.ts';
 import { gaugesOf, resourcesOf } from '../support/metrics.ts';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
+
+keepWarehousesOpen();
 
 // The oracle knows only what each checkout held when it called `tick`, and works out the ticks by arithmetic.
 // For a long search: HISTORIES=300 SEED=2 npx vitest run test/store/tick-histories.test.ts

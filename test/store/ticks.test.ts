@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, statusesOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 /** Appends its date at 04:00. A scheduler has seen it at the start of Monday 5 January. */
 async function nightly(group = {}, target = {}) {

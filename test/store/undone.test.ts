@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src/schedule/clock.ts';
 import { gaugesOf, resourcesOf } from '../support/metrics.ts';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 const HOUR = 3_600_000;
 const DAY_OF_MONTH = "select day(date '{{ run_date }}') as n";

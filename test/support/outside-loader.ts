@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { releaseWarehouses } from './open-warehouses.ts';
 
 const SCRIPT = `
   const { DuckDBInstance } = require('@duckdb/node-api');
@@ -15,6 +16,7 @@ const SCRIPT = `
 
 /** Runs SQL from another process as soon as the DuckDB file is free. Gives the function that lets go of the file. */
 export async function startLoader(project, sql) {
+  releaseWarehouses();
   const loader = spawn(process.execPath, ['-e', SCRIPT, join(project.root, 'warehouse.duckdb'), sql]);
   project.beforeRemoval(() => loader.kill());
   await once(loader.stdout, 'data');

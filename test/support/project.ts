@@ -6,6 +6,7 @@ import { inject, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { main } from '../../src/cli/main.ts';
 import { systemClock } from '../../src/schedule/clock.ts';
+import { openInstance, releaseWarehouses } from './open-warehouses.ts';
 
 /** A throwaway project. A file's content is text, bytes, or an object to be written as YAML. */
 export function project(files = {}) {
@@ -84,6 +85,7 @@ export class TestProject {
   write(files) {
     for (const [file, content] of Object.entries(files)) {
       const path = join(this.root, file);
+      if (file.endsWith('.duckdb')) releaseWarehouses();
       mkdirSync(dirname(path), { recursive: true });
       if (content === null) rmSync(path, { recursive: true });
       else
@@ -131,10 +133,12 @@ export class TestProject {
   /** Starts the built command as a process of its own. */
   spawn(command: string | string[], env = {}, program = inject('etlcraft')) {
     const running = new Running();
+    const keepAgain = releaseWarehouses();
     const child = spawn(process.execPath, [program, ...words(command)], {
       cwd: this.root,
       env: { ...this.env, ...env },
     });
+    child.on('exit', keepAgain);
     child.stdout.on('data', (data) => running.add('stdout', data));
     child.stderr.on('data', (data) => running.add('stderr', data));
     running.pid = child.pid;
@@ -154,8 +158,7 @@ export class TestProject {
 
   /** Runs SQL on the default DuckDB warehouse, and gives the rows of its last statement as arrays. */
   async query(sql) {
-    const { DuckDBInstance } = await import('@duckdb/node-api');
-    const instance = await DuckDBInstance.create(join(this.root, 'warehouse.duckdb'));
+    const instance = await openInstance(join(this.root, 'warehouse.duckdb'));
     const connection = await instance.connect();
     try {
       const rows = (await connection.runAndReadAll(sql)).getRowsJS();

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
+import { keepWarehousesOpen } from '../support/open-warehouses.ts';
 import { pipeline, resultOf } from '../support/pipeline.ts';
+
+keepWarehousesOpen();
 
 const SNAPSHOT = { sql: 'select * from src', materialize: 'snapshot', unique_key: 'id' };
 const READER = { sql: 'select id, valid_from from hist where valid_to is null' };
