@@ -1,4 +1,4 @@
-// Parts: sizes, templated, plan, help, rivals.
+// Parts: sizes, templated, branching, plan, help, rivals.
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -51,6 +51,12 @@ runParts({
       const cwd = generate(count, 'templated');
       compare(`Compile ${number(count)} templates, each with a YAML file`, [bare(cwd), compile(cwd, count)]);
     }
+  },
+
+  branching() {
+    const cwd = generate(10_000, 'branching');
+    const title = 'Compile 10,000 incremental templates, each with a block and a YAML file, cold';
+    compare(title, [bare(cwd), compile(cwd, 10_000)]);
   },
 
   plan() {

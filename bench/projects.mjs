@@ -1,5 +1,5 @@
 // One layered graph of transforms of about 1 KB, written out for etlcraft, dbt and Dataform.
-// Usage: node bench/projects.mjs <folder> <transforms> [plain|templated|scheduled|postgres|snowflake|dbt|dataform]
+// Usage: node bench/projects.mjs <folder> <transforms> [plain|templated|branching|scheduled|postgres|snowflake|dbt|dataform]
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -81,6 +81,15 @@ function* templated(graph) {
   }
 }
 
+/** The templated project, with a block in each template, so that it has two branches and is parsed whole. */
+function* branching(graph) {
+  const block = '{{#if is_incremental}}\n  and base.id > (select max(id) from {{ this }})\n{{/if}}\n';
+  for (const [file, text] of templated(graph)) {
+    if (file === 'etlcraft.yml') yield [file, text];
+    else yield [file, text + (file.endsWith('.sql') ? block : 'materialize: incremental\nunique_key: id\n')];
+  }
+}
+
 /** Each group has its own time of day, so that nearly every tick holds or repeats much of the graph. */
 function* scheduled(graph) {
   yield* plain(graph);
@@ -125,7 +134,7 @@ function* dataform(graph) {
   }
 }
 
-const KINDS = { plain, templated, scheduled, postgres, snowflake, dbt, dataform };
+const KINDS = { plain, templated, branching, scheduled, postgres, snowflake, dbt, dataform };
 
 /** Writes a project of `count` transforms into a folder, and gives the folder. */
 export function writeProject(folder, count, kind = 'plain') {

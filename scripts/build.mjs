@@ -21,16 +21,15 @@ function licencesIn({ metafile }) {
 }
 
 /**
- * In Node 20, each `{ ...a, b }` has a hidden class of its own. js-yaml makes its parser's state so, and takes
- * nearly twice as long unless that is spelled out.
+ * In Node 20, each object that starts with a spread and adds keys has a hidden class of its own. js-yaml makes its
+ * parser's state so, and takes twice as long. A first key, which the spread overwrites, avoids that.
  */
-const jsYamlWithoutSpread = {
-  name: 'js-yaml-without-spread',
+const steadyYamlState = {
+  name: 'steady-yaml-state',
   setup(bundler) {
-    bundler.onLoad({ filter: /js-yaml\.mjs$/ }, async ({ path }) => {
-      const supported = { 'object-rest-spread': false };
-      return { contents: (await transform(readFileSync(path, 'utf8'), { supported })).code };
-    });
+    bundler.onLoad({ filter: /js-yaml\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replaceAll('...DEFAULT_PARSER_OPTIONS,', 'filename: "", $&'),
+    }));
   },
 };
 
@@ -50,7 +49,7 @@ const command = await build({
   platform: 'node',
   target: 'node20.12',
   external: Object.keys(dependencies),
-  plugins: [jsYamlWithoutSpread],
+  plugins: [steadyYamlState],
   outExtension: { '.js': '.cjs' },
   write: false,
   metafile: true,

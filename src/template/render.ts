@@ -30,6 +30,14 @@ function parseMacro(macro: Macro) {
   return parsed;
 }
 
+let latest: { text: string; program: hbs.AST.Program } | undefined;
+
+/** A transform is often rendered twice in a row: for a first build, and for an increment. */
+function parseUnlessLatest(source: SourceFile): hbs.AST.Program {
+  if (latest?.text !== source.text) latest = { text: source.text, program: parseTemplate(source) };
+  return latest.program;
+}
+
 /**
  * Renders a Handlebars template, or throws a `TemplateError`. The syntax tree is interpreted here, not
  * compiled by Handlebars, so that the output maps back to the user's files and no template runs as code.
@@ -40,7 +48,7 @@ export function render(source: SourceFile, values: Values, macros: Macros): Rend
   try {
     const insertions = findInsertions(source.text);
     if (insertions) renderer.insertions(insertions, source);
-    else renderer.program(parseTemplate(source), source, undefined);
+    else renderer.program(parseUnlessLatest(source), source, undefined);
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
     const message = 'with its macros, this template is nested too deeply';

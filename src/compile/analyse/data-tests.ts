@@ -33,11 +33,13 @@ export function readTests(
 ): { test: DataTest; uses: Use[] }[] {
   if (!yaml) return [];
   const listedTests = (yaml.value.tests ?? []).map((test, index) => ({ test, path: ['tests', index] }));
-  return [...listedTests, ...ofColumns].flatMap(({ test: typed, path }) => {
+  const sound: { test: DataTest; uses: Use[] }[] = [];
+  for (const { test: typed, path } of [...listedTests, ...ofColumns]) {
     const uses: Use[] = [];
     const test = readTest({ loaded, transform, yaml, path, test: typed, uses }, allowsTemplates);
-    return test ? { test, uses } : [];
-  });
+    if (test) sound.push({ test, uses });
+  }
+  return sound;
 }
 
 function readTest(entry: Entry, allowsTemplates: boolean): DataTest | undefined {
