@@ -11,7 +11,7 @@ import { formatInstant, localClock, localTime } from '../../schedule/time.ts';
 import type { Message, Progress } from '../context.ts';
 import { joinLines } from './lines.ts';
 import type { Log } from './log.ts';
-import { describeOutcome, runSummary } from './summary.ts';
+import { describeOutcome } from './summary.ts';
 import { firstLine, paintStatus } from './table.ts';
 
 const LABEL_WIDTH = 'cancelled'.length;
@@ -31,13 +31,13 @@ export function logProgress(log: Log, event: Message | Progress, hasLiveLine = f
 }
 
 function describe(printer: Printer, event: RunEvent): string | undefined {
-  const { log, setup, unattended } = printer;
+  const { log, setup } = printer;
   switch (event.type) {
     case 'run-started':
       return runStarted(printer, event.run, event.transforms);
     case 'run-ended':
-      if (!unattended) return undefined;
-      return joinLines(runSummary(log.project, event.report, setup.timezone, log.colors));
+      // Each command prints the summary in its own way.
+      return undefined;
     case 'run-recovered':
       return runRecovered(printer, event);
     case 'history-gap': {
