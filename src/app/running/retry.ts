@@ -10,6 +10,7 @@ import { restOfBackfill } from '../../run/backfill.ts';
 import { assertRunnable } from '../../run/connections.ts';
 import { performRun } from '../../run/execute/runner.ts';
 import { enterEnvironment } from '../../run/execute/start.ts';
+import { changedUpstreams } from '../../run/recover/changed-upstreams.ts';
 import { assertReopenable, isInDoubt, reopen, superseded, unfinished } from '../../run/recover/retry.ts';
 import { type Context, type RunContext, warn } from '../context.ts';
 import { EXIT, exitStatusOfRun } from '../exit-status.ts';
@@ -21,7 +22,7 @@ import { assignmentsIn } from '../project/vars.ts';
 import type { Proposal } from '../proposal.ts';
 import { type Count, runIdOf } from '../requests.ts';
 import { whileAttended } from '../runtime.ts';
-import { warnOfRestOfBackfill } from '../text/interventions.ts';
+import { warnOfChangedUpstreams, warnOfRestOfBackfill } from '../text/interventions.ts';
 import { asFullRefresh, type RunRequest, refuseGatesIn, runResult } from './run.ts';
 
 export interface RetryRequest extends Omit<RunRequest, 'date' | 'at'> {
@@ -47,6 +48,9 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
       const outdated = await runtime.store.read((reader) => superseded(reader, graph, run, again));
       context.approve?.(retryProposal(graph, run, again, outdated, request));
       const rest = await runtime.store.read((reader) => restOfBackfill(reader, run));
+      const changed = await runtime.store.read((reader) =>
+        changedUpstreams(reader, graph, report, again, { env: project.env, vars }),
+      );
       const resultOf = (ended: RunReport) => {
         const result = runResult(ended, setup);
         const wasReopened = again.length > 0;
@@ -54,7 +58,8 @@ export async function retry(project: Project, request: RetryRequest, context: Ru
         const exitStatus = wasReopened
           ? exitStatusOfRun(ended)
           : Math.min(exitStatusOfRun(ended), EXIT.failed);
-        return { ...result, details: { ...result.details, wasReopened, exitStatus, restOfBackfill: rest } };
+        const details = { wasReopened, exitStatus, restOfBackfill: rest, changedUpstreams: changed };
+        return { ...result, details: { ...result.details, ...details } };
       };
       if (again.length === 0) return resultOf(report);
       const isSelected = request.select !== undefined;
@@ -110,7 +115,7 @@ export async function proposeRetry(
         'The run is closed first, and what had committed is not repeated.',
       );
     else assertReopenable(run, (words) => project.command(words));
-    const { graph, again } = await planRetry(project, report, request, context);
+    const { graph, vars, again } = await planRetry(project, report, request, context);
     const outdated = await superseded(reader, graph, run, again);
     if (outdated.length > 0) guardNewerTables(project, run, outdated, request.select !== undefined, context);
     for (const unit of report.transforms.filter(isInDoubt)) {
@@ -123,6 +128,8 @@ export async function proposeRetry(
         'Look at its tables first.',
       );
     }
+    const changed = await changedUpstreams(reader, graph, report, again, { env: project.env, vars });
+    warnOfChangedUpstreams(project, id, changed, context);
     warnOfRestOfBackfill(project, run.run_date, await restOfBackfill(reader, run), context);
     return retryProposal(graph, run, again, outdated, request);
   });

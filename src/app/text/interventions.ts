@@ -1,9 +1,11 @@
 // What the commands and the page say once a person has stepped in.
+
 import type { Run } from '../../audit/schema/records.ts';
 import { listed } from '../../diagnostics/words.ts';
 import { describeOwner, endedAs } from '../../explain/reasons.ts';
 import { describeUnit, type Unit } from '../../manifest/graph.ts';
 import { nameWord } from '../../manifest/names.ts';
+import type { ChangedUpstream } from '../../run/recover/changed-upstreams.ts';
 import { type Context, warn } from '../context.ts';
 import type { Project } from '../project/project.ts';
 
@@ -37,4 +39,21 @@ export function warnOfRestOfBackfill(
   context: Context,
 ): void {
   if (rest) warn(context, `the backfill stopped at ${date}`, `For its other dates: ${project.command(rest)}`);
+}
+
+export function warnOfChangedUpstreams(
+  project: Project,
+  run: number,
+  changed: ChangedUpstream[],
+  context: Context,
+): void {
+  if (changed.length === 0) return;
+  const ids = changed.map(({ id }) => id);
+  const files = listed([...new Set(changed.map(({ file }) => file))]);
+  const command = project.command(`retry ${run} -s ${ids.map((id) => nameWord(id, '', '+')).join(' ')}`);
+  warn(
+    context,
+    `this retry leaves out ${listed(ids)}, which succeeded in run ${run} before a change to ${files}`,
+    `To build with the change, and repeat what is downstream: ${command}`,
+  );
 }

@@ -7,7 +7,7 @@ import {
 import { type RetryRequest, retry as retryRun } from '../../app/running/retry.ts';
 import * as app from '../../app/running/run.ts';
 import { type TestRequest, test as testTables } from '../../app/running/test.ts';
-import { warnOfRestOfBackfill } from '../../app/text/interventions.ts';
+import { warnOfChangedUpstreams, warnOfRestOfBackfill } from '../../app/text/interventions.ts';
 import { continuedLines } from '../../app/text/lines.ts';
 import { testFailureLines } from '../../app/text/reason.ts';
 import { runSummary } from '../../app/text/summary.ts';
@@ -38,9 +38,10 @@ export async function run(cli: Cli, options: app.RunRequest & { dryRun?: boolean
 
 export async function retry(cli: Cli, options: RetryRequest, id: string | undefined): Promise<number> {
   const result = await withProgress(cli, retryRun, { ...options, run: id });
-  const { exitStatus, wasReopened, restOfBackfill } = result.details;
+  const { exitStatus, wasReopened, restOfBackfill, changedUpstreams } = result.details;
   if (!wasReopened) cli.log.print(`There is nothing to retry in run ${result.run}.`);
   cli.show(result, () => summaryOf(cli, result.details));
+  warnOfChangedUpstreams(cli.project, result.run, changedUpstreams, cli.log);
   warnOfRestOfBackfill(cli.project, result.run_date, restOfBackfill, cli.log);
   return exitStatus;
 }

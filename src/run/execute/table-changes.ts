@@ -29,7 +29,10 @@ export function tableChanges(
   }
   if (transform.renamed_from) changes.push({ table: transform.renamed_from.table, change: 'dropped' });
   for (const { table } of script.drops) changes.push({ table, change: 'dropped' });
-  for (const table of tablesRead(transform)) if (seeds[table]) changes.push({ table, change: 'seed' });
+  for (const table of tablesRead(transform)) {
+    const seed = seeds[table];
+    if (seed) changes.push({ table, change: 'seed', digest: seed.digest });
+  }
   return changes.filter(({ table }) => mayBeStored(table));
 }
 

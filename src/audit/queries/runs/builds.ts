@@ -85,6 +85,8 @@ export interface LatestBuild {
   run: number;
   isSuccess: boolean;
   interval: Interval | undefined;
+  sqlHash: string;
+  tableChanges: TableChange[];
 }
 
 /** The last attempt of a transform that committed, or that ran outside a transaction. */
@@ -111,9 +113,15 @@ export async function latestBuild(
     .orderBy('sequence', 'desc')
     .limit(1)
     .executeTakeFirst();
-  return (
-    row && { attempt: row.id, run: row.run, isSuccess: row.status === 'success', interval: toInterval(row) }
-  );
+  if (!row) return undefined;
+  return {
+    attempt: row.id,
+    run: row.run,
+    isSuccess: row.status === 'success',
+    interval: toInterval(row),
+    sqlHash: row.sql_hash,
+    tableChanges: JSON.parse(row.table_changes ?? '[]'),
+  };
 }
 
 export interface SuccessfulSql {

@@ -12,6 +12,8 @@ export interface TableChange {
   reads?: string[];
   /** Of a snapshot: the columns that date its versions, as typed. */
   validColumns?: string[];
+  /** Of a seed's file. Older records have none. */
+  digest?: string | undefined;
 }
 
 export interface BuiltTable {
