@@ -94,6 +94,24 @@ test('it does not outlive a killed runner, and is in doubt until a person names 
   expect(statuses(await shop.json('retry 1 -s load'))).toEqual({ 'g.load': 'success' });
 });
 
+test('killed in a backfill, the advice names it, and finishes every date', async () => {
+  const shop = withCommand(
+    'true',
+    {},
+    {
+      'transforms/g/days.sql': "select '{{ run_date }}' as day",
+      'transforms/g/days.yml': { materialize: 'incremental', unique_key: ['day'], depends_on: ['load'] },
+    },
+  );
+  await shop.killAt('started', 'g.load', 'backfill -s load+ --from 2026-01-01 --to 2026-01-02');
+  const { stdout, stderr } = await shop.cli('retry');
+  expect(stdout).toMatch(/If it is safe to repeat: etlcraft retry 1 -s g.load\+\n$/);
+  const [, advice] = /Look at the tables of g.load. If it is safe to repeat: (.*)/.exec(stderr);
+  for (const command of advice.split(' && '))
+    expect(await shop.cli(command.replace('etlcraft ', ''))).toMatchObject({ status: 0 });
+  expect(await shop.query('from days order by day')).toEqual([['2026-01-01'], ['2026-01-02']]);
+});
+
 test('killed after its marker, it has succeeded, with its rows', async () => {
   const shop = withCommand('echo 7 > "$ETLCRAFT_ROWS_FILE"');
   await shop.killAt('committed', 'g.load', 'run');

@@ -12,6 +12,7 @@ import { confirmWrite } from '../project/protected.ts';
 import { selectNodes } from '../project/selection.ts';
 import type { Proposal } from '../proposal.ts';
 import { whileAttended } from '../runtime.ts';
+import { cautionOfDoubt, retryWords } from '../text/summary.ts';
 import { type Part, type RangeRequest, rangeOf } from './backfill-range.ts';
 import { dryRun } from './dry-run.ts';
 import { runnableOf } from './left-out.ts';
@@ -28,10 +29,10 @@ export async function backfill(project: Project, request: BackfillRequest, conte
   const setup = planned.graph.manifest;
   context.approve?.(backfillProposal(plan));
   await confirmWrite(project, setup, `backfill ${plural(parts.length, noun)}`);
-  const stoppedAt = (date: string, command: string) =>
+  const stoppedAt = (date: string, command: string, lead = 'To go on from there') =>
     context.emit({
       type: 'note',
-      message: `The backfill stopped at ${date}. To go on from there: ${command}`,
+      message: `The backfill stopped at ${date}. ${lead}: ${command}`,
     });
   const reports: RunReport[] = [];
   const settings = { setup, context, connections: request.connections };
@@ -50,7 +51,7 @@ export async function backfill(project: Project, request: BackfillRequest, conte
       // That date needs a retry, because backfilling it again would repeat what did succeed.
       const next = parts[index + 1];
       const rest = next ? ` && ${commandFrom(next)}` : '';
-      stoppedAt(part.from, project.command(`retry ${report.run.id}`) + rest);
+      stoppedAt(part.from, project.command(retryWords(report)) + rest, cautionOfDoubt(report));
       return exitStatusOfRun(report);
     }
     return EXIT.done;

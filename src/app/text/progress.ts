@@ -11,19 +11,27 @@ import { formatInstant, localClock, localTime } from '../../schedule/time.ts';
 import type { Message, Progress } from '../context.ts';
 import { joinLines } from './lines.ts';
 import type { Log } from './log.ts';
-import { describeOutcome } from './summary.ts';
+import { cautionOfDoubt, describeOutcome, retryWords, runSummary } from './summary.ts';
 import { firstLine, paintStatus } from './table.ts';
 
 const LABEL_WIDTH = 'cancelled'.length;
 const MOST_EARLIER_TABLES = 20;
 
-type Printer = { log: Log; setup: Setup; unattended: boolean };
+/** What is shown in another place, and so is left out of the log. */
+export interface ShownElsewhere {
+  /** The start of each transform. */
+  starts?: boolean;
+  /** The line that says how a run ended. */
+  outcomes?: boolean;
+}
 
-/** Writes what a use case emits to a log. With `hasLiveLine`, the start of a transform is shown there instead. */
-export function logProgress(log: Log, event: Message | Progress, hasLiveLine = false): void {
+type Printer = { log: Log; setup: Setup; unattended: boolean; elsewhere: ShownElsewhere };
+
+/** Writes what a use case emits to a log. */
+export function logProgress(log: Log, event: Message | Progress, elsewhere: ShownElsewhere = {}): void {
   if (event.type === 'runtime') {
-    if (hasLiveLine && event.event.type === 'transform-started') return;
-    const text = describe({ ...event, log }, event.event);
+    if (elsewhere.starts && event.event.type === 'transform-started') return;
+    const text = describe({ ...event, log, elsewhere }, event.event);
     if (text !== undefined) log.print(text);
   } else if (event.type !== 'backfilled' && event.type !== 'tested') {
     log.emit(event);
@@ -31,13 +39,16 @@ export function logProgress(log: Log, event: Message | Progress, hasLiveLine = f
 }
 
 function describe(printer: Printer, event: RunEvent): string | undefined {
-  const { log, setup } = printer;
+  const { log, setup, unattended } = printer;
   switch (event.type) {
     case 'run-started':
       return runStarted(printer, event.run, event.transforms);
-    case 'run-ended':
-      // Each command prints the summary in its own way.
-      return undefined;
+    case 'run-ended': {
+      if (!unattended) return undefined;
+      const parts = { withOutcome: !printer.elsewhere.outcomes };
+      const lines = runSummary(log.project, event.report, setup.timezone, log.colors, parts);
+      return lines.length > 0 ? joinLines(lines) : undefined;
+    }
     case 'run-recovered':
       return runRecovered(printer, event);
     case 'history-gap': {
@@ -155,13 +166,14 @@ function runRecovered(
   printer: Printer,
   { report, appended, rest }: Extract<RunEvent, { type: 'run-recovered' }>,
 ): string {
-  const { id, status, resumable, run_date } = report.run;
+  const { status, resumable, run_date } = report.run;
   const sentences = [`closed a run whose process had died. ${describeOutcome(report)}`];
   if (appended.length > 0 && !resumable)
     sentences.push(`${listed(appended)} had appended for ${run_date}, and a new run would append again.`);
-  const commands = [...(status === 'success' ? [] : [`retry ${id}`]), ...(rest ? [rest] : [])];
+  const commands = [...(status === 'success' ? [] : [retryWords(report)]), ...(rest ? [rest] : [])];
   const text = commands.map((words) => printer.log.project.command(words)).join(' && ');
-  const help = resumable || text === '' ? undefined : `To go on without repeating what succeeded: ${text}`;
+  const lead = cautionOfDoubt(report) ?? 'To go on without repeating what succeeded';
+  const help = resumable || text === '' ? undefined : `${lead}: ${text}`;
   return printer.log.format('warning', sentences.join(' '), help);
 }
 

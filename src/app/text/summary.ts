@@ -80,14 +80,27 @@ function reasonLines(units: UnitRun[], timeZone: string, lineAt: LineLookup, col
   return [heading, ...(reason.kind === 'link' ? [] : evidenceLines(reason, lineAt, colors))];
 }
 
-function adviceFor(project: Project, { run, transforms }: RunReport): string[] {
+/** The retry that goes on with a run. A plain one would leave out what is in doubt, and skip what follows it. */
+export function retryWords({ run, transforms }: RunReport): string {
+  const doubtful = transforms.filter(isInDoubt).map(({ name }) => nameWord(name, '', '+'));
+  return doubtful.length > 0 ? `retry ${run.id} -s ${doubtful.join(' ')}` : `retry ${run.id}`;
+}
+
+/** What must be said before `retryWords`, if it repeats something that is in doubt. */
+export function cautionOfDoubt({ transforms }: RunReport): string | undefined {
+  const doubtful = transforms.filter(isInDoubt).map(({ name }) => name);
+  return doubtful.length > 0
+    ? `Look at the tables of ${listed(doubtful)}. If it is safe to repeat`
+    : undefined;
+}
+
+function adviceFor(project: Project, report: RunReport): string[] {
+  const { run, transforms } = report;
   const retry = (more = '') => project.command(`retry ${run.id}${more}`);
   const advice: string[] = [];
-  const doubtful = transforms.filter(isInDoubt).map(({ name }) => name);
-  if (doubtful.length > 0) {
-    const command = retry(` -s ${doubtful.map((id) => nameWord(id)).join(' ')}`);
-    advice.push(`Look at the tables of ${listed(doubtful)}. If it is safe to repeat: ${command}`);
-  }
+  const caution = cautionOfDoubt(report);
+  if (caution) advice.push(`${caution}: ${project.command(retryWords(report))}`);
+  const isOnlyDoubt = caution && transforms.every((unit) => unit.status !== 'failed' || isInDoubt(unit));
   // A gate that judged this run's own failure is mended with it.
   const failedRun = run.status === 'failed' ? run.id : undefined;
   if (transforms.some(({ reason }) => reason?.kind === 'gate' && reason.evidence.run !== failedRun))
@@ -96,6 +109,7 @@ function adviceFor(project: Project, { run, transforms }: RunReport): string[] {
     advice.push(`The next \`etlcraft tick\` or a scheduler takes it up, as does: ${retry()}`);
   else if (transforms.some(({ reason }) => reason?.kind === 'history-gap' && !reason.isConfirmed))
     advice.push(`Look at the tables, then: ${project.command('confirm')}`);
+  else if (isOnlyDoubt) return advice;
   else if (run.status === 'failed') advice.push(`Once it is mended: ${retry()}`);
   else if (run.status === 'cancelled') advice.push(`To go on: ${retry()}`);
   return advice;

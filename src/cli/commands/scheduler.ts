@@ -1,8 +1,6 @@
-import type { Message, Progress } from '../../app/context.ts';
 import { EXIT } from '../../app/exit-status.ts';
 import * as app from '../../app/scheduling/scheduler.ts';
-import { joinLines } from '../../app/text/lines.ts';
-import { describeOutcome, runSummary } from '../../app/text/summary.ts';
+import { describeOutcome } from '../../app/text/summary.ts';
 import { StoreReplaced } from '../../audit/drivers/driver.ts';
 import { continued } from '../../diagnostics/words.ts';
 import { formatInstant } from '../../schedule/time.ts';
@@ -11,7 +9,7 @@ import { withProgress } from '../with-progress.ts';
 
 export async function tick(cli: Cli, options: app.TickRequest): Promise<number> {
   // The outcomes go to standard output, and cron often logs both streams to one file.
-  const result = await withProgress(cli, app.tick, options, logSummaries(cli, { withOutcome: cli.isJson }));
+  const result = await withProgress(cli, app.tick, options, undefined, { outcomes: !cli.isJson });
   const { reports, fault, now, timezone, exitStatus } = result.details;
   if (fault instanceof StoreReplaced) cli.log.failure(fault);
   else if (fault) cli.log.report('error', continued(fault.message, 'ticks stay due'), fault.help);
@@ -23,26 +21,7 @@ export async function tick(cli: Cli, options: app.TickRequest): Promise<number> 
 }
 
 export async function scheduler(cli: Cli, options: app.TickRequest): Promise<number> {
-  const { wasAborted } = await withProgress(
-    cli,
-    app.scheduler,
-    options,
-    logSummaries(cli, { withOutcome: true }),
-  );
+  const { wasAborted } = await withProgress(cli, app.scheduler, options);
   cli.log.print('The scheduler has stopped.');
   return wasAborted ? EXIT.interrupted : EXIT.done;
-}
-
-function logSummaries(cli: Cli, parts: { withOutcome: boolean }) {
-  return (progress: Message | Progress) => {
-    if (progress.type !== 'runtime' || progress.event.type !== 'run-ended') return;
-    const lines = runSummary(
-      cli.project,
-      progress.event.report,
-      progress.setup.timezone,
-      cli.log.colors,
-      parts,
-    );
-    if (lines.length > 0) cli.log.print(joinLines(lines));
-  };
 }

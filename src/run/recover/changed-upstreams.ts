@@ -31,18 +31,19 @@ export async function changedUpstreams(
     const build = leftOut.has(id) ? await latestBuild(reader, id) : undefined;
     // If another run has built it since, its table no longer shows what this run executed.
     if (build?.run !== run.id) continue;
-    const file = changedFile(transform, build, context);
+    const file =
+      changedSeed(graph, build) ?? (executesAsBefore(transform, build, context) ? undefined : transform.file);
     if (file) changed.push({ id, file });
   }
   return changed;
 }
 
-function changedFile(transform: Transform, build: LatestBuild, context: RenderContext): string | undefined {
+function changedSeed({ manifest }: Graph, build: LatestBuild): string | undefined {
   for (const { table, digest } of build.tableChanges) {
-    const seed = context.manifest.seeds[table];
+    const seed = manifest.seeds[table];
     if (digest && seed?.digest && seed.digest !== digest) return seed.file;
   }
-  return executesAsBefore(transform, build, context) ? undefined : transform.file;
+  return undefined;
 }
 
 function executesAsBefore(transform: Transform, { sqlHash, interval }: LatestBuild, context: RenderContext) {
