@@ -21,6 +21,7 @@ test('the retry of a scheduled run that was cancelled alerts if it fails', async
   const { project, events } = await notifying();
   project.write({
     'transforms/g/first.sql': null,
+    'transforms/g/last.sql': 'select 1 as n',
     'transforms/g/first.yml': { command: 'echo waiting; sleep 600' },
   });
   project.clock.set('04:00');
