@@ -10,7 +10,7 @@ const MAIN = [
   ['postgres', 'overhead'],
 ];
 const REST = [
-  ['compile', 'plan', 'help', 'rivals'],
+  ['compile', 'branching', 'plan', 'help', 'rivals'],
   ['run', 'again', 'environment', 'intervals', 'large'],
   ...['commands', 'seeds', 'compare', 'freshness', 'check', 'import', 'store', 'scheduler'].map((name) => [
     name,
