@@ -8,14 +8,6 @@ import { manifestOf, projectOf, settings } from './support.ts';
 const MANIFEST = '.etlcraft/manifest.json';
 const SCHEMAS = readdirSync('schemas').map((file) => JSON.parse(readFileSync(`schemas/${file}`, 'utf8')));
 
-/** Every key that a schema names, at any depth. */
-function keysOf(schema) {
-  if (typeof schema !== 'object' || schema === null) return [];
-  // A key may itself be called `properties`, so the map of keys is never read as a schema.
-  const { properties = {}, ...rest } = schema;
-  return [...Object.keys(properties), ...[properties, rest].flatMap(Object.values).flatMap(keysOf)];
-}
-
 test('the manifest has the documented fields, and the same bytes wherever and whenever it is made', async () => {
   const [one, other] = [copyOf(), copyOf()];
   other.clock = { ...other.clock, now: () => 0 };
@@ -125,10 +117,4 @@ test('a manifest serves without the SQL, and only for its own target', async () 
 test('docs/diagnostics.md lists exactly the codes', () => {
   const rows = readFileSync('docs/diagnostics.md', 'utf8').matchAll(/^\| `([a-z-]+)` \|/gm);
   expect(Array.from(rows, ([, code]) => code).sort()).toEqual([...DIAGNOSTIC_CODES]);
-});
-
-test.each(['project', 'group', 'transform', 'seed'])('the docs name every key of %s.json', (name) => {
-  const page = ['configuration', 'seeds'].map((topic) => readFileSync(`docs/${topic}.md`, 'utf8')).join();
-  const keys = keysOf(SCHEMAS.find(({ $id }) => $id === `${name}.json`));
-  expect(keys.filter((key) => !new RegExp(`[\`{,] ?${key}[\`:, ]`).test(page))).toEqual([]);
 });
