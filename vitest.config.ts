@@ -17,8 +17,8 @@ const common = {
   isolate: false,
   // Each core has a worker already, and DuckDB's threads spin as they wait. It takes their number from this variable.
   env: { SLURM_CPUS_ON_NODE: '1' },
-  // Most of a check by the SQL parser would go on validating the 22 MB of it.
-  execArgv: ['--wasm-lazy-validation'],
+  // Most of a check by the SQL parser would go on validating and optimizing its 22 MB of WebAssembly.
+  execArgv: ['--wasm-lazy-validation', '--wasm-tiering-budget=200000000'],
   testTimeout: 60_000,
 };
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
 import { found } from './support.ts';
 
-/** Checks on Monday 2026-01-05. The dialect spares these tests the binding. */
+/** Checks on Monday 2026-01-05. The dialect spares these tests a throwaway engine. */
 async function check(files, settings = {}) {
   const shop = project({ 'etlcraft.yml': { name: 'test', dialect: 'redshift', ...settings }, ...files });
   shop.clock = { ...shop.clock, now: () => Date.parse('2026-01-05T12:00Z') };
