@@ -10,6 +10,8 @@ declare module 'vitest' {
   }
 }
 
+const ON_TRINO = ['trino', 'lakes'];
+
 /** ETLCRAFT_TEST_SERVERS=postgres starts only that one; the tests of the other then fail if they are run. */
 export default async function startServers(project: TestProject): Promise<() => Promise<void>> {
   const wanted = (process.env.ETLCRAFT_TEST_SERVERS ?? 'postgres,trino').split(',');
@@ -23,7 +25,7 @@ export default async function startServers(project: TestProject): Promise<() => 
       started.push(postgres);
       project.provide('postgresUrl', postgres.url);
     }
-    if (wanted.includes('trino') && project.name === 'trino') {
+    if (wanted.includes('trino') && ON_TRINO.includes(project.name)) {
       const trino = await runningOrNewTrino();
       started.push(trino);
       project.provide('trinoUrl', trino.url);
