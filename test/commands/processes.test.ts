@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { FakeClock } from '../support/clock.ts';
 import { project } from '../support/project.ts';
-import { isAlive, statuses, withCommand } from './support.ts';
+import { isAlive, leadsGroup, statuses, withCommand } from './support.ts';
 
 const pidsOf = async (running) => (await running.printed(/\| pids ([\d ]+)\n/))[1].split(' ').map(Number);
 
@@ -14,6 +14,8 @@ test('a timeout ends every process, also those in other groups and sessions', as
   shop.clock = clock;
   const running = shop.start('run --format json');
   const pids = await pidsOf(running);
+  // One that left its session at the very moment of the timeout would count as a daemon.
+  await expect.poll(() => pids.slice(2).every(leadsGroup), { timeout: 20_000 }).toBe(true);
   clock.advance(600_000);
   expect((await running.done).json.transforms).toMatchObject([
     { status: 'failed', reason: 'it was stopped at its timeout of 10m 0s', output: { omitted: 0 } },

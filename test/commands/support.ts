@@ -28,5 +28,10 @@ export function isAlive(pid) {
   }
 }
 
+export function leadsGroup(pid) {
+  const [, group] = /\) \S \d+ (\d+)/.exec(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  return Number(group) === pid;
+}
+
 export const statuses = ({ transforms }) =>
   Object.fromEntries(transforms.map(({ id, status }) => [id, status]));
