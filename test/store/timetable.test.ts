@@ -42,7 +42,9 @@ test('says what became of each past tick', async () => {
     '11 04:00 due',
   ]);
   const { days, interventions } = await weekOf(project);
-  expect(days[1].ticks[0].outcomes[0].command).toBe('backfill --from 2026-01-06 --to 2026-01-06 -s group:g+');
+  expect(days[1].ticks[0].outcomes[0].command.words).toBe(
+    'backfill --from 2026-01-06 --to 2026-01-06 -s group:g+',
+  );
   expect(days[4].ticks[0].outcomes[0].pauses).toMatchObject([
     { actor: expect.stringMatching(/^ann@/), note: 'vendor outage', until: Date.parse('2026-01-09T12:00Z') },
   ]);
