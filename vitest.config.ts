@@ -1,12 +1,15 @@
 import { defineConfig } from 'vitest/config';
 
-/** What is slow by its nature: long random histories, sweeps over every fixture, size limits and real data. */
+/** What is slow by its nature: long random histories, sweeps over every fixture, size limits and whole projects. */
 const SLOW = [
+  'test/check/workflow.test.ts',
   'test/compile/limits.test.ts',
   'test/environment/property.test.ts',
   'test/flights.test.ts',
+  'test/import/bakery.test.ts',
   'test/intervals/property.test.ts',
   'test/run/appends-property.test.ts',
+  'test/run/written.test.ts',
   'test/store/gate-model.test.ts',
   'test/store/tick-histories.test.ts',
 ];
