@@ -1,6 +1,6 @@
 import type { Message, Progress, RunContext } from '../app/context.ts';
 import type { Project } from '../app/project/project.ts';
-import { logProgress, type ShownElsewhere } from '../app/text/progress.ts';
+import { logProgress } from '../app/text/progress.ts';
 import { plural } from '../diagnostics/words.ts';
 import type { Cli } from './cli.ts';
 import type { Io } from './io.ts';
@@ -15,7 +15,6 @@ export async function withProgress<Request, Result>(
   useCase: (project: Project, request: Request, context: RunContext) => Promise<Result>,
   request: Request,
   onEvent?: (event: Message | Progress) => void,
-  elsewhere: ShownElsewhere = {},
 ): Promise<Result> {
   const live = cli.isTerminal(cli.io.stderr) ? new LiveLine(cli.io) : undefined;
   let signals: ReturnType<typeof takeSignals> | undefined;
@@ -42,7 +41,7 @@ export async function withProgress<Request, Result>(
           `... ${plural(notShown, 'line')} of output left out, since this log was not being read ...`,
         );
       notShown = 0;
-      logProgress(cli.log, event, { ...elsewhere, starts: isLive });
+      logProgress(cli.log, event, isLive);
       onEvent?.(event);
       if (isLive) live.follow(event.event);
     },

@@ -31,15 +31,6 @@ describe('tick', () => {
     expect(await days(project)).toEqual([5]);
   });
 
-  test('says how a run ended once, on standard output unless that has JSON', async () => {
-    const project = (await nightly()).break('after');
-    const { stdout, stderr } = await project.cli('tick --now 2026-01-05T04:00');
-    expect(stdout).toMatch(/^Run 1 failed.*: 1 succeeded, 1 failed\.\n$/);
-    expect(stderr).not.toContain('Run 1 failed');
-    expect(stderr).toMatch(/failed g.after: .*after is broken[\s\S]*etlcraft retry 1/);
-    expect((await project.cli('tick --now 2026-01-06T04:00 --format json')).stderr).toContain('Run 2 failed');
-  });
-
   test('takes the time from --now', async () => {
     const project = await nightly();
     expect((await project.json('tick --now 2026-01-05T04:00')).runs).toHaveLength(1);

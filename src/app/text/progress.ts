@@ -17,21 +17,13 @@ import { firstLine, paintStatus } from './table.ts';
 const LABEL_WIDTH = 'cancelled'.length;
 const MOST_EARLIER_TABLES = 20;
 
-/** What is shown in another place, and so is left out of the log. */
-export interface ShownElsewhere {
-  /** The start of each transform. */
-  starts?: boolean;
-  /** The line that says how a run ended. */
-  outcomes?: boolean;
-}
+type Printer = { log: Log; setup: Setup; unattended: boolean };
 
-type Printer = { log: Log; setup: Setup; unattended: boolean; elsewhere: ShownElsewhere };
-
-/** Writes what a use case emits to a log. */
-export function logProgress(log: Log, event: Message | Progress, elsewhere: ShownElsewhere = {}): void {
+/** Writes what a use case emits to a log. With `hasLiveLine`, the start of a transform is shown there instead. */
+export function logProgress(log: Log, event: Message | Progress, hasLiveLine = false): void {
   if (event.type === 'runtime') {
-    if (elsewhere.starts && event.event.type === 'transform-started') return;
-    const text = describe({ ...event, log, elsewhere }, event.event);
+    if (hasLiveLine && event.event.type === 'transform-started') return;
+    const text = describe({ ...event, log }, event.event);
     if (text !== undefined) log.print(text);
   } else if (event.type !== 'backfilled' && event.type !== 'tested') {
     log.emit(event);
@@ -43,12 +35,9 @@ function describe(printer: Printer, event: RunEvent): string | undefined {
   switch (event.type) {
     case 'run-started':
       return runStarted(printer, event.run, event.transforms);
-    case 'run-ended': {
+    case 'run-ended':
       if (!unattended) return undefined;
-      const parts = { withOutcome: !printer.elsewhere.outcomes };
-      const lines = runSummary(log.project, event.report, setup.timezone, log.colors, parts);
-      return lines.length > 0 ? joinLines(lines) : undefined;
-    }
+      return joinLines(runSummary(log.project, event.report, setup.timezone, log.colors));
     case 'run-recovered':
       return runRecovered(printer, event);
     case 'history-gap': {

@@ -33,13 +33,7 @@ export function describeOutcome({ run, transforms }: RunReport): string {
 }
 
 /** The close of a run: why each transform did not simply succeed, and what to do next. */
-export function runSummary(
-  project: Project,
-  report: RunReport,
-  timeZone: string,
-  colors: Colors,
-  { withOutcome = true } = {},
-): string[] {
+export function runSummary(project: Project, report: RunReport, timeZone: string, colors: Colors): string[] {
   const lineAt = lineLookup(project.root);
   const alike = groupedByReason(report, timeZone);
   const reasons = alike
@@ -48,11 +42,7 @@ export function runSummary(
   if (alike.length > MOST_REASONS)
     reasons.push(`... and more; \`${project.command(`history --run ${report.run.id}`)}\` lists them all.`);
   const outcome = colors.bold(paintStatus(report.run.status, colors, describeOutcome(report)));
-  return [
-    ...(reasons.length > 0 ? ['', ...reasons, ''] : []),
-    ...(withOutcome ? [outcome] : []),
-    ...adviceFor(project, report),
-  ];
+  return [...(reasons.length > 0 ? ['', ...reasons, ''] : []), outcome, ...adviceFor(project, report)];
 }
 
 /** Transforms that ended alike for one reason share a line. Failures come first. */

@@ -8,8 +8,7 @@ import type { Cli } from '../cli.ts';
 import { withProgress } from '../with-progress.ts';
 
 export async function tick(cli: Cli, options: app.TickRequest): Promise<number> {
-  // The outcomes go to standard output, and cron often logs both streams to one file.
-  const result = await withProgress(cli, app.tick, options, undefined, { outcomes: !cli.isJson });
+  const result = await withProgress(cli, app.tick, options);
   const { reports, fault, now, timezone, exitStatus } = result.details;
   if (fault instanceof StoreReplaced) cli.log.failure(fault);
   else if (fault) cli.log.report('error', continued(fault.message, 'ticks stay due'), fault.help);
