@@ -1,5 +1,5 @@
 import { createContext } from 'preact';
-import { useContext, useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { useContext, useLayoutEffect, useState } from 'preact/hooks';
 import {
   EMBEDDED_ID,
   type ResourceName,
@@ -67,7 +67,8 @@ export function useResource<Name extends ResourceName>(
   const version = useContext(VersionsContext)?.[VERSION_OF[name] ?? 'history'];
   const [latest, setLatest] = useState<Loaded<Resources[Name]> & { path: string }>();
   const [failures, setFailures] = useState(0);
-  useEffect(() => {
+  // A plain effect would wait for a paint before it asks.
+  useLayoutEffect(() => {
     if (version === undefined || !isDue) return;
     let isWanted = true;
     let nextTry: number | undefined;
