@@ -1,7 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-/** What is slow by its nature: long random histories, sweeps over every fixture, size limits and whole projects. */
 const SLOW = [
+  // Nearly every test of these starts a process: the command, an engine for `check`, or the page's analysis.
+  'test/check/{bind,bind-postgres,confirm,declared-columns,diff-columns,lineage,simulate,unit-tests}.test.ts',
+  'test/commands/processes.test.ts',
+  'test/tutorial.test.ts',
+  'test/ui/**/*.test.ts',
+  // Long random histories, sweeps over every fixture, size limits and whole projects.
   'test/check/workflow.test.ts',
   'test/compile/limits.test.ts',
   'test/environment/property.test.ts',
