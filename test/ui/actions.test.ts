@@ -96,7 +96,9 @@ describe('who may act', () => {
     const files = readdirSync(made.root, { recursive: true, withFileTypes: true }).filter((each) =>
       each.isFile(),
     );
-    expect(files.filter(({ path, name }) => readFileSync(join(path, name)).includes(TOKEN))).toEqual([]);
+    expect(
+      files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(TOKEN)),
+    ).toEqual([]);
     expect(page.running.stdout + page.running.stderr).not.toContain(TOKEN);
   });
 
