@@ -13,7 +13,7 @@ export const RUN_STATUSES = [
 export const RUN_KINDS = ['scheduled', 'manual', 'backfill', 'mark'] as const satisfies RunKind[];
 export const RUN_ID = /^\d{1,15}$/;
 
-export const FILTER_NAMES = ['group', 'status', 'kind', 'from', 'to'] as const;
+const FILTER_NAMES = ['group', 'status', 'kind', 'from', 'to'] as const;
 
 /** Which runs to list, as the page's URL and the key of its resource both give it. */
 export interface RunQuery {
