@@ -1,11 +1,11 @@
 // Columns with their descriptions, inherited ones too, for the warehouse's comments.
+
 import { type DescribedColumn, describeColumns, mayInherit } from '../../check/declared/descriptions.ts';
 import type { Graph, Node } from '../../manifest/graph.ts';
 import type { Inherited } from '../../run/options.ts';
 import { quoteIdentifier } from '../../sql/index.ts';
 import type { Project } from '../project/project.ts';
-
-const STATEMENT_LIMIT_MS = 10_000;
+import { STATEMENT_LIMIT_MS } from './statement-limit.ts';
 
 /** By table: the columns of what these transforms, and those upstream, read and write. */
 async function describedColumns(

@@ -7,8 +7,7 @@ import { localDate } from '../../schedule/time.ts';
 import type { Context } from '../context.ts';
 import type { Project } from '../project/project.ts';
 import { sidesOf } from '../project/state.ts';
-
-const STATEMENT_LIMIT_MS = 10_000;
+import { STATEMENT_LIMIT_MS } from './statement-limit.ts';
 
 /** Compares the project with a git ref or a manifest. */
 export async function diff(project: Project, { ref }: { ref: string }, context: Context) {

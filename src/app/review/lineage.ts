@@ -10,8 +10,8 @@ import { type Graph, namingOf } from '../../manifest/graph.ts';
 import { type Dialect, nameParts, printPart, quoteIdentifier, rulesOf, tableName } from '../../sql/index.ts';
 import type { Context } from '../context.ts';
 import type { Project } from '../project/project.ts';
+import { STATEMENT_LIMIT_MS } from './statement-limit.ts';
 
-const STATEMENT_LIMIT_MS = 10_000;
 const MOST_COLUMNS_LISTED = 12;
 
 /** Columns go by their printed names, such as `shop.orders.amount`. */

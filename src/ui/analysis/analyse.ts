@@ -1,3 +1,4 @@
+import { STATEMENT_LIMIT_MS } from '../../app/review/statement-limit.ts';
 import { describeBinding } from '../../app/text/binding.ts';
 import { bindAndTrace } from '../../check/analyse.ts';
 import { distinctDiagnostics, sortDiagnostics } from '../../diagnostics/diagnostic.ts';
@@ -9,8 +10,6 @@ import { type Env, recording } from '../../template/index.ts';
 import type { AnalysisData, ColumnsData } from '../data/columns.ts';
 import { columnsData } from '../resources/columns.ts';
 import { shownDiagnostics } from '../resources/diagnostics.ts';
-
-const STATEMENT_LIMIT_MS = 10_000;
 
 export interface AnalysisRequest {
   manifest: Manifest;
