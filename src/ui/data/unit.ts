@@ -1,7 +1,7 @@
 import type { Place } from '../../diagnostics/diagnostic.ts';
 import type { Status } from '../../gates/outcome.ts';
 import type { Unit } from '../../manifest/graph.ts';
-import type { Action } from './actions.ts';
+import type { OfferedCommand } from './actions.ts';
 
 /** A transform's or a group's share of a run. */
 export interface Share {
@@ -21,12 +21,6 @@ export interface WhyData {
   stepsLeftOut: number;
   notes: string[];
   remedies: { advice: string; commands: OfferedCommand[] }[];
-}
-
-export interface OfferedCommand {
-  words: string;
-  /** The same, if the page can do it. */
-  action: Action | undefined;
 }
 
 export interface Cause {

@@ -4,6 +4,7 @@ import type { ColumnRef } from '../../../check/columns/traced.ts';
 import { plural } from '../../../diagnostics/words.ts';
 import { Canvas } from '../graph/canvas.tsx';
 import { Markers } from '../graph/shapes.tsx';
+import { Legend } from '../parts/legend.tsx';
 import { unitHref } from '../route.ts';
 import { transformUnit } from '../units.ts';
 import { type Catalog, type Column, lineageHref, refOf } from './catalog.ts';
@@ -63,16 +64,7 @@ export function LineageDrawing({ catalog, column, lineage }: Props) {
       <Canvas layout={layout} subject={subject} request={`${subject} ${most}`}>
         {drawing}
       </Canvas>
-      <ul class="legend" aria-label="Legend">
-        {LINE_MEANINGS.map(([style, meaning]) => (
-          <li key={style}>
-            <svg width="34" height="12" aria-hidden="true">
-              <path class={`line ${style}`} d="M0 6H34" />
-            </svg>
-            {meaning}
-          </li>
-        ))}
-      </ul>
+      <Legend meanings={LINE_MEANINGS} />
     </section>
   );
 }

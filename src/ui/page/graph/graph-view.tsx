@@ -1,6 +1,7 @@
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Unit } from '../../../manifest/graph.ts';
 import { Panel } from '../panel/panel.tsx';
+import { Legend } from '../parts/legend.tsx';
 import { type ProjectIndex, useProject } from '../project.ts';
 import { goTo, type Route } from '../route.ts';
 import { groupUnit, unitKey } from '../units.ts';
@@ -17,7 +18,14 @@ import {
 import { Drawing } from './drawing.tsx';
 import { layoutOf } from './layout.ts';
 import { sceneOf } from './scene.ts';
-import { Legend, Toolbar } from './toolbar.tsx';
+import { Toolbar } from './toolbar.tsx';
+
+const LINE_MEANINGS: [string, string][] = [
+  ['link', 'link'],
+  ['unfollowed', 'link that ticks do not follow'],
+  ['gate', 'gate'],
+  ['source', 'read of a source table'],
+];
 
 export function GraphView({ route }: { route: Route }) {
   const { index } = useProject();
@@ -78,7 +86,7 @@ function Graph({ choices }: { choices: Choices }) {
       <Canvas layout={layout} subject={subject} request={href}>
         <Drawing layout={layout} selected={selected} linkTo={linkTo} onToggle={toggle} />
       </Canvas>
-      <Legend />
+      <Legend meanings={LINE_MEANINGS} />
     </section>
   );
 }

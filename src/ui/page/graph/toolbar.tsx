@@ -49,25 +49,3 @@ export function Toolbar({ choices, onShowSources, onOpenAll }: Props) {
     </div>
   );
 }
-
-const LINE_MEANINGS = [
-  ['link', 'link'],
-  ['unfollowed', 'link that ticks do not follow'],
-  ['gate', 'gate'],
-  ['source', 'read of a source table'],
-];
-
-export function Legend() {
-  return (
-    <ul class="legend" aria-label="Legend">
-      {LINE_MEANINGS.map(([style, meaning]) => (
-        <li key={style}>
-          <svg width="34" height="12" aria-hidden="true">
-            <path class={`line ${style}`} d="M0 6H34" />
-          </svg>
-          {meaning}
-        </li>
-      ))}
-    </ul>
-  );
-}

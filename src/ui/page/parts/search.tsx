@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { formatCount } from '../../../diagnostics/words.ts';
 import { useAnalysis } from '../columns/analysis.tsx';
 import { selectionHref } from '../graph/choices.ts';
 import { useProject } from '../project.ts';
@@ -112,7 +113,7 @@ export function Search() {
           {isOpen && analysis?.state === 'working' && ' Columns are still being worked out. '}
           {hasMore && (
             <button type="button" tabIndex={-1} onClick={showMore}>
-              {limit} of {found.length.toLocaleString('en-US')} matches. Show more
+              {limit} of {formatCount(found.length)} matches. Show more
             </button>
           )}
         </p>

@@ -1,5 +1,5 @@
 import { useRef } from 'preact/hooks';
-import { listed, plural } from '../../../diagnostics/words.ts';
+import { formatCount, listed, plural } from '../../../diagnostics/words.ts';
 import { addDays, dayName, isDate, localClock, localDate, weekdayOf } from '../../../schedule/time.ts';
 import type { TickData, WeekData } from '../../data/timetable.ts';
 import { Empty, Pending } from '../parts/messages.tsx';
@@ -158,8 +158,8 @@ function TickSummary({ tick, week }: { tick: TickData; week: WeekData }) {
   return (
     <>
       <strong title={listed(names)}>{names.length > 1 ? plural(names.length, 'schedule') : names[0]}</strong>
-      {plan && <span>runs {plan.transforms.length.toLocaleString('en-US')}</span>}
-      {held > 0 && <span class="holds">holds {held.toLocaleString('en-US')}</span>}
+      {plan && <span>runs {formatCount(plan.transforms.length)}</span>}
+      {held > 0 && <span class="holds">holds {formatCount(held)}</span>}
       {[...labels].map(([key, outcome]) => (
         <OutcomeLabel key={key} outcome={outcome} />
       ))}
