@@ -14,7 +14,8 @@ import { append, type Node, unitKey } from '../manifest/graph.ts';
 import type { Calendar } from '../schedule/calendar.ts';
 import { identityOf } from '../schedule/checkout.ts';
 import { type Cursor, calendarOf, currentVariant } from '../schedule/cursor.ts';
-import { addDays, instantOf, localDate } from '../schedule/time.ts';
+import { intervalOfDay } from '../schedule/interval.ts';
+import { localDate } from '../schedule/time.ts';
 import type { Timetable, Trigger } from '../schedule/timetable.ts';
 import { causeOfOverdue, GRACE, overdueTicks } from './overdue.ts';
 import type { Pause } from './pauses.ts';
@@ -57,7 +58,7 @@ const NO_RECORDS: Records = {
 
 export function spanOf(dates: string[], timeZone: string): Span {
   const [first = '', last = first] = [dates[0], dates.at(-1)];
-  return { from: instantOf(first, '00:00', timeZone), until: instantOf(addDays(last, 1), '00:00', timeZone) };
+  return { from: intervalOfDay(first, timeZone).start, until: intervalOfDay(last, timeZone).end };
 }
 
 /** Of the ticks on consecutive dates. One that is still to come has an outcome only if it is paused. */

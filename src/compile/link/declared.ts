@@ -22,7 +22,7 @@ export function withGates(loaded: Map<string, LoadedGroup>, names: Names): Map<s
   return groups;
 }
 
-/** The transform with its inferred links, and with the links and gates of its `depends_on`. */
+/** Gives the transform its inferred links, and the links and gates of its `depends_on`. */
 export function addDependencies(
   analysed: Analysed,
   inferred: Link[],
