@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { firefox } from 'playwright-core';
+import { findBrowser } from './find-browser.mjs';
 
 const NAMES = ['firefox-esr', 'firefox'];
 
@@ -27,11 +26,7 @@ const NO_BACKGROUND_NETWORKING = {
  * playwright-core is pinned because from 1.65 it sends `emulation.setMediaFeaturesOverride`, which ESR 153 lacks.
  */
 export function launchFirefox() {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  const executablePath = process.env.FIREFOX || onPath;
-  if (!executablePath)
-    throw new Error('There is no firefox-esr on the PATH. Install it, or set FIREFOX to its path.');
+  const executablePath = findBrowser('FIREFOX', NAMES);
   return firefox.launch({
     channel: 'moz-firefox',
     executablePath,
